@@ -1,0 +1,88 @@
+"""Affine maps between pixel grids. Pixel centres lie on whole numbers, as in OpenCV."""
+
+from dataclasses import dataclass
+from math import ceil, floor, hypot
+
+import cv2
+import numpy as np
+
+from streamface.arrays import F32, F64, Array
+
+Size = tuple[int, int]  # width, height
+Box = tuple[int, int, int, int]  # left, top, right, bottom; the last two excluded
+
+_KERNEL_REACH = 3
+_ALIASING_STEP = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Affine:
+    """A map of points. `a @ b` applies b, then a."""
+
+    matrix: F64  # (2, 3)
+
+    @classmethod
+    def of(cls, xx: float, xy: float, x: float, yx: float, yy: float, y: float) -> "Affine":
+        return cls(np.array([[xx, xy, x], [yx, yy, y]], np.float64))
+
+    @classmethod
+    def shift(cls, x: float, y: float) -> "Affine":
+        return cls.of(1, 0, x, 0, 1, y)
+
+    @classmethod
+    def zoom(cls, across: float, down: float) -> "Affine":
+        """From a picture's pixels to those of the same picture resized by these factors."""
+        return cls.of(across, 0, (across - 1) / 2, 0, down, (down - 1) / 2)
+
+    def __call__(self, points: Array) -> F64:
+        """Map (..., 2) points."""
+        mapped: F64 = points @ self.matrix[:, :2].T + self.matrix[:, 2]
+        return mapped
+
+    def __matmul__(self, first: "Affine") -> "Affine":
+        matrix = self.matrix[:, :2] @ first.matrix
+        matrix[:, 2] += self.matrix[:, 2]
+        return Affine(matrix)
+
+    @property
+    def inverse(self) -> "Affine":
+        return Affine(np.asarray(cv2.invertAffineTransform(self.matrix), np.float64))
+
+    @property
+    def step(self) -> float:
+        """How far apart neighbouring pixels land, along the axis where that is less."""
+        (xx, xy, _), (yx, yy, _) = self.matrix.tolist()
+        return min(hypot(xx, yx), hypot(xy, yy))
+
+    def bounds(self, size: Size, within: Size, margin: int = 0) -> Box:
+        """The box that a grid of `size` lands in, cut to `within` and never empty."""
+        (xx, xy, x), (yx, yy, y) = self.matrix.tolist()
+        xs = [xx * i + xy * j + x for i in (0, size[0] - 1) for j in (0, size[1] - 1)]
+        ys = [yx * i + yy * j + y for i in (0, size[0] - 1) for j in (0, size[1] - 1)]
+        left = min(max(floor(min(xs)) - margin, 0), within[0] - 1)
+        top = min(max(floor(min(ys)) - margin, 0), within[1] - 1)
+        right = max(min(ceil(max(xs)) + margin + 1, within[0]), left + 1)
+        bottom = max(min(ceil(max(ys)) + margin + 1, within[1]), top + 1)
+        return left, top, right, bottom
+
+
+def warp(plane: Array, to_plane: Affine, size: Size, interpolation: int, *, extend: bool = True) -> F32:
+    """Fill a grid of `size` with the plane's values. Past the plane's edge, extend it or give 0."""
+    border = cv2.BORDER_REPLICATE if extend else cv2.BORDER_CONSTANT
+    flags = interpolation | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.warpAffine(plane, to_plane.matrix, size, None, flags, border), np.float32)
+
+
+def sample(plane: Array, to_plane: Affine, size: Size, interpolation: int) -> F32:
+    """Like `warp`, but touch only the pixels needed, of any type, and shrink without aliasing."""
+    step = to_plane.step
+    margin = ceil(_KERNEL_REACH * max(step, 1))
+    left, top, right, bottom = to_plane.bounds(size, (plane.shape[1], plane.shape[0]), margin)
+    cut = plane[top:bottom, left:right].astype(np.float32, copy=False)
+    to_cut = Affine.shift(-left, -top) @ to_plane
+    # Halving is OpenCV's quick way to average, and leaves a step too short to alias much.
+    while step >= _ALIASING_STEP and min(cut.shape) > 1:
+        even = cut[: cut.shape[0] // 2 * 2, : cut.shape[1] // 2 * 2]
+        cut = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.float32)
+        to_cut, step = Affine.zoom(0.5, 0.5) @ to_cut, step / 2
+    return warp(cut, to_cut, size, interpolation)

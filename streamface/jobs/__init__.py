@@ -1,0 +1,1 @@
+"""Whole jobs: video sources and sinks joined to a Pipeline."""

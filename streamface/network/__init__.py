@@ -1,0 +1,1 @@
+"""Small convolutional networks, written once, trained by PyTorch and run by LiteRT."""

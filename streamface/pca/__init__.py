@@ -1,0 +1,1 @@
+"""The mathematics of the two papers: arrays in, arrays out."""

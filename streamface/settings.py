@@ -1,0 +1,97 @@
+"""The options that every interface shares. This module imports nothing heavy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import isfinite
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from streamface.errors import StreamfaceError
+
+if TYPE_CHECKING:
+    from streamface.stage import Stage
+
+METHODS = ("stream", "paper")
+LANDMARKERS = ("litert", "mediapipe")
+OCCLUDERS = ("auto", "glasses", "eyes", "mouth")
+MAX_SCALE = 16
+_AUTO_SIDES = (1152, 2048)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How faces are found, chosen and restored. A bad value is refused on the spot."""
+
+    scale: float | str = "auto"
+    strength: float = 1.0
+    method: str = "stream"
+    deocclude: str | Path | None = None  # one of OCCLUDERS, or a picture of a mask
+    reference: Sequence[str | Path] = ()  # clear photographs of the person to de-occlude
+    models: str | Path | None = None
+    landmarker: str = "litert"
+    stages: "Sequence[str | Stage]" = ()  # run after ours
+    points: Sequence[Sequence[float]] | None = None  # four (x, y), in place of finding a face
+    track: Sequence[int] = ()
+    min_face: float = 0  # source pixels between the eyes
+    max_faces: int | None = None
+    region: Sequence[float] | None = None  # x, y, width, height in source pixels
+    draw: bool = False
+    follow: bool = False
+    order: str = "rgb"  # of an array's channels
+
+    def __post_init__(self) -> None:
+        if self.scale != "auto":
+            object.__setattr__(self, "scale", _number("scale", self.scale, 1, MAX_SCALE, "auto or "))
+        object.__setattr__(self, "strength", _number("strength", self.strength, 0, 1))
+        for name, choices in ("method", METHODS), ("landmarker", LANDMARKERS), ("order", ("rgb", "bgr")):
+            if getattr(self, name) not in choices:
+                raise StreamfaceError(f"{name} must be {' or '.join(choices)}, not {getattr(self, name)!r}")
+        for name, kind in ("reference", str | Path), ("stages", str), ("track", int):
+            value = getattr(self, name)
+            object.__setattr__(self, name, (value,) if isinstance(value, kind) else tuple(value))
+        if self.deocclude and self.deocclude not in OCCLUDERS and not Path(self.deocclude).is_file():
+            choices = ", ".join(OCCLUDERS)
+            raise StreamfaceError(
+                f"deocclude must be {choices} or a mask's file, not {str(self.deocclude)!r}"
+            )
+        if self.reference and not (self.deocclude and self.method == "stream"):
+            raise StreamfaceError("reference needs deocclude, and the method stream")
+        if self.max_faces is not None and self.max_faces < 1:
+            raise StreamfaceError(f"max-faces must be at least 1, not {self.max_faces}")
+        if not self.min_face >= 0:
+            raise StreamfaceError(f"min-face must be at least 0, not {self.min_face}")
+        if self.region is not None and not (len(self.region) == 4 and min(self.region[2:]) > 0):
+            raise StreamfaceError("region must be x, y, width, height, with a width and height above 0")
+        if self.points is not None:
+            _check_points(self.points)
+
+    @property
+    def model_folder(self) -> Path | None:
+        return None if self.models is None else Path(self.models)
+
+    def scale_for(self, width: int, height: int) -> float:
+        """Return the factor for a frame of this size."""
+        if not isinstance(self.scale, str):
+            return self.scale
+        short, long = sorted((width, height))
+        return next((n for n in (4, 2) if short * n <= _AUTO_SIDES[0] and long * n <= _AUTO_SIDES[1]), 1)
+
+
+def _number(name: str, value: float | str, least: float, most: float, other: str = "") -> float:
+    try:
+        if least <= (number := float(value)) <= most:
+            return number
+    except (TypeError, ValueError):
+        pass
+    raise StreamfaceError(f"{name} must be {other}a number from {least} to {most}, not {value!r}")
+
+
+def _check_points(points: Sequence[Sequence[float]]) -> None:
+    if len(points) != 4 or not all(len(point) == 2 and all(map(isfinite, point)) for point in points):
+        raise StreamfaceError("points must be four x,y pairs: the eyes, then the corners of the mouth")
+    left, right, *corners = (complex(*point) for point in points)
+    eyes, drop = right - left, (sum(corners) - left - right) / 2
+    if abs(eyes) < 1 or not 0.3 < (drop / eyes).imag < 5:
+        raise StreamfaceError(
+            "points make no face: give the picture's left eye, its right eye, then the mouth"
+        )

@@ -1,0 +1,1 @@
+"""The hallucinators and de-occluders."""

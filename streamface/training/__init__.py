@@ -1,0 +1,1 @@
+"""Making models from a folder of photographs."""

@@ -1,0 +1,1 @@
+"""Sources and sinks on PyAV. Nothing here knows of faces."""
