@@ -1,0 +1,5 @@
+"""`python -m streamface`."""
+
+from streamface.cli import main
+
+main()

@@ -1,0 +1,44 @@
+"""The command line, which only parses and prints. Nothing heavy loads until a command runs."""
+
+import os
+import sys
+from typing import NoReturn
+
+from streamface.errors import StreamfaceError
+
+# Our own threads fill the cores, and the libraries' pools would only spin against them.
+_ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+_QUIET = {"SVT_LOG": "0", "OPENCV_LOG_LEVEL": "OFF"}
+_INTERRUPTED = 130
+
+
+def main() -> NoReturn:
+    for name, value in (dict.fromkeys(_ONE_THREAD, "1") | _QUIET).items():
+        os.environ.setdefault(name, value)
+    import typer
+
+    from streamface.cli.app import app
+
+    try:
+        sys.exit(app(prog_name="streamface", standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(error.format_message(), error.exit_code)
+    except StreamfaceError as error:
+        _fail(str(error), 1)
+    except (KeyboardInterrupt, typer.Abort):
+        sys.exit(_INTERRUPTED)
+
+
+def say(line: str) -> None:
+    """Print one line on standard error. A file's name cannot break it, or steer the terminal."""
+    print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line), file=sys.stderr)
+
+
+def forget_reader() -> None:
+    """After a BrokenPipeError, keep Python from complaining of standard output as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    say(f"streamface: {message}")
+    sys.exit(status)

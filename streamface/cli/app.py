@@ -1,0 +1,29 @@
+"""The commands."""
+
+from typing import Annotated
+
+import typer
+
+from streamface.cli.enhance import enhance
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(enhance)
+
+
+@app.callback(invoke_without_command=True)
+def streamface(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Restore faces in streaming video, in real time on a CPU."""
+    if version:
+        from importlib import metadata
+
+        print(f"streamface {metadata.version('streamface')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())

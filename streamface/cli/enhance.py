@@ -1,0 +1,47 @@
+"""`streamface enhance`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from streamface.cli import forget_reader, say
+from streamface.cli.options import ENCODING, option, with_options
+from streamface.cli.telling import listening, tell
+
+_OWN = {
+    "compare": option(bool, "--compare", " ", "Write before and after, side by side."),
+    "start": option(str, "--start", "TIME", "Begin here, as in 90 or 1:30."),
+    "end": option(str, "--end", "TIME", "Stop here."),
+    "deinterlace": option(str, "--deinterlace", "HOW", "Override a wrong flag: off, tff or bff.", ENCODING),
+}
+
+
+@with_options(_OWN)
+def enhance(
+    inputs: Annotated[
+        list[str], typer.Argument(metavar="IN...", help="Videos, stills or folders; - is Y4M.")
+    ],
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "-o", "--output", metavar="OUT", help="A file, a folder, frames/%06d.png, or - for Y4M."
+        ),
+    ] = None,
+    **options: Any,
+) -> None:
+    """Restore the faces in videos and photographs."""
+    from streamface.jobs import enhance as job
+
+    try:
+        with listening() as listener:
+            summary = job.enhance(inputs, output, progress=listener, **options)
+    except BrokenPipeError:
+        forget_reader()
+        return
+    except KeyboardInterrupt:
+        is_resumable = "-" not in (*inputs, output)
+        say("Interrupted." + " The same command goes on from here." * is_resumable)
+        raise
+    tell(summary)
+    if summary.failed:
+        raise typer.Exit(1)

@@ -1,0 +1,86 @@
+"""What `enhance` prints: progress, a line for each file, and a closing line."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from streamface.cli import say
+from streamface.jobs.summary import Listener, Outcome, Progress, Queued, Summary
+
+
+@contextmanager
+def listening() -> Iterator[Listener]:
+    """Tell of a batch's files as they end, under progress bars if someone is watching."""
+    if sys.stderr.isatty():
+        from streamface.cli.bars import Bars
+
+        with Bars() as bars:
+
+            def show(event: Queued | Progress | Outcome) -> None:
+                bars.show(event)
+                _tell_if_ended(event)
+
+            yield show
+    else:
+        yield _tell_if_ended
+
+
+def tell(summary: Summary) -> None:
+    planned = [outcome for outcome in summary.outcomes if outcome.status == "planned"]
+    if not summary.is_batch:
+        _tell_if_ended(summary.outcomes[0])
+        return
+    counts = Counter(outcome.status for outcome in summary.outcomes)
+    line = f"{_many(len(summary.outcomes), 'file')}: " + ", ".join(
+        f"{n} {status}" for status, n in counts.items()
+    )
+    if planned:
+        work = sum(outcome.seconds for outcome in planned) / summary.jobs
+        size = sum(outcome.size for outcome in planned)
+        line += f". About {_time(work)}, {summary.jobs} at a time, and {_size(size)}"
+    elif counts["done"]:
+        line += f". Restored {_many(summary.faces, 'face')}" if summary.faces else ". No face was restored"
+    if summary.failed:
+        line += ". Failed: " + ", ".join(str(outcome.source) for outcome in summary.failed)
+    say(line if summary.failed else f"{line}.")
+
+
+def _tell_if_ended(event: Queued | Progress | Outcome) -> None:
+    if isinstance(event, Outcome):
+        for warning in event.warnings:
+            say(f"warning: {warning}")
+        say(_line(event))
+
+
+def _line(outcome: Outcome) -> str:
+    if outcome.status == "failed":
+        return f"failed: {outcome.error}"
+    if outcome.status == "skipped":
+        return f"Skipped {outcome.source}: {outcome.output} is finished."
+    if outcome.status == "planned":
+        return (
+            f"{outcome.source} -> {outcome.output}: about {_time(outcome.seconds)} and {_size(outcome.size)}"
+        )
+    frames = _many(outcome.frames, "frame")
+    if outcome.faces:
+        line = f"Restored {_many(outcome.faces, 'face')} in {outcome.frames_with_faces} of {frames}"
+    else:
+        line = f"No face was found to restore in {frames}"
+    resumed = f", going on from frame {outcome.resumed_frames}" if outcome.resumed_frames else ""
+    written = f": wrote {outcome.output}" if str(outcome.output) not in ("None", "-") else ""
+    return f"{line}{resumed}{written} ({_time(outcome.seconds)})."
+
+
+def _many(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _time(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e6:.1f} MB" if size < 1e9 else f"{size / 1e9:.1f} GB"

@@ -1,0 +1,70 @@
+"""Refuse, before any long work, an output that cannot or must not be written."""
+
+import re
+from pathlib import Path
+
+from streamface.errors import StreamfaceError
+from streamface.jobs.task import Task
+from streamface.video.encoder import Encoding
+from streamface.video.pictures import PICTURES
+from streamface.video.reading import PIPE
+from streamface.video.sink import CONTAINERS
+from streamface.video.source import Source
+
+SUFFIXES = (*CONTAINERS, ".y4m", *PICTURES)
+_NUMBER = re.compile(r"%(0\d)?d")
+
+
+def is_numbered(target: Path, source: Source) -> bool:
+    """A still's output is a plain name, whatever it looks like."""
+    return target.suffix.lower() in PICTURES and not source.is_still and bool(_NUMBER.search(target.name))
+
+
+def frame_name(pattern: Path, number: int) -> Path:
+    return pattern.with_name(_NUMBER.sub(lambda field: field[0] % number, pattern.name, count=1))
+
+
+def check_targets(task: Task, source: Source) -> None:
+    output = task.output
+    if output and output != PIPE:
+        suffix = output.suffix.lower()
+        if suffix not in SUFFIXES:
+            choices = ", ".join(SUFFIXES)
+            raise StreamfaceError(
+                f"cannot write {output}: end its name with {choices}, or with / for a folder"
+            )
+        if is_numbered(output, source):
+            output.parent.mkdir(exist_ok=True)
+            output = frame_name(output, 1) if task.overwrite else _any_frame(output)
+        elif suffix in PICTURES and not source.is_still:
+            raise StreamfaceError(f"{task.source} is a video: number its frames, as in frames/%06d{suffix}")
+        check_file(output, task.source, overwrite=task.overwrite)
+    if output and output.suffix.lower() not in CONTAINERS and task.encoding != Encoding():
+        raise StreamfaceError(f"codec, preset and crf are for video files, not for {task.output}")
+    if task.report:
+        if task.report == PIPE or (output and task.report.resolve() == output.resolve()):
+            raise StreamfaceError("the report needs a file of its own")
+        check_file(task.report, task.source, overwrite=task.overwrite)
+
+
+def check_file(path: Path, source: Path, *, overwrite: bool) -> None:
+    """Refuse a name that has no folder, is the source's, or is taken."""
+    if not path.parent.is_dir():
+        raise StreamfaceError(f"cannot write {path}: there is no folder {path.parent}")
+    if not path.exists():
+        return
+    if source.exists() and path.samefile(source):
+        raise StreamfaceError(f"{path} is the input, which is never replaced: choose another name")
+    if not path.is_file():
+        raise StreamfaceError(f"cannot write {path}: it is not a regular file")
+    if not overwrite:
+        raise StreamfaceError(f"{path} exists: add --overwrite to replace it")
+
+
+def _any_frame(pattern: Path) -> Path:
+    """Return a file that the pattern names, one that exists if there is any."""
+    before, *_, after = _NUMBER.split(pattern.name, maxsplit=1)
+    name = re.compile(rf"{re.escape(before)}\d+{re.escape(after)}")
+    return next(
+        (path for path in pattern.parent.iterdir() if name.fullmatch(path.name)), frame_name(pattern, 1)
+    )
