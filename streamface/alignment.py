@@ -11,7 +11,7 @@ from streamface.face import Face, Layout, Sighting
 from streamface.geometry import Affine, Size, warp
 from streamface.picture import Picture
 
-_FEATHER = 0.28  # of the way from the face's edge to its centre
+_FEATHER = 0.25  # of the way from the face's edge to its centre
 _SQUARENESS = 3.0  # the power of the outline's superellipse
 
 
@@ -40,12 +40,17 @@ def normalize(
     transform = fit(sighting.landmarks.points, layout)
     pixels = picture.yuv(transform, layout.size)
     inside = _inside(transform, layout.size, picture.size)
-    return Face(pixels, layout, sighting.track, time, transform, sighting.landmarks, inside, scale)
+    return Face(
+        pixels, layout, sighting.track, time, transform, sighting.landmarks, picture.size, inside, scale
+    )
 
 
 def paste(output: Picture, to_output: Affine, before: Face, after: Face, strength: float) -> None:
     """Paint what the stages changed into the output, feathered. `to_output` maps source pixels."""
-    weight = feather(after.layout) * np.float32(strength)
+    weight = feather(after.layout)
+    if after.filled is not None:  # an occluder may reach into the feathered rim
+        weight = np.maximum(weight, after.filled)
+    weight = weight * np.float32(strength)
     change = after.pixels - before.pixels
     change *= weight
     cover = None if after.replaced is None else weight * after.replaced

@@ -48,7 +48,7 @@ class Layout:
     eyes: int  # pixels between the eyes, W0
     size: Size
     eye_line: float  # from the top edge, in eye distances
-    mouth_drop: float = 1.1  # from the eyes to the mouth, in eye distances: H0 / W0
+    mouth_drop: float = 1.0  # from the eyes to the mouth, in eye distances: H0 / W0
 
     @classmethod
     def tight(cls, eyes: int) -> "Layout":
@@ -83,11 +83,13 @@ class Face:
     time: float  # seconds
     transform: Affine  # from `pixels` to the source
     landmarks: Landmarks
+    frame: Size  # of the source
     inside: F32  # (height, width): 1 where the pixel lies in the frame, 0 where the edge was extended
     scale: float = 1.0  # output pixels to a source pixel
     # (height, width) in 0..1. The frame may hold detail finer than `pixels`. At 0 that stays, and only
     # the stages' change is added; at 1 it goes, as noise and occluders must. None means 0 throughout.
     replaced: F32 | None = None
+    filled: F32 | None = None  # (height, width) in 0..1: where an occluder was painted out
     done: Mapping[str, float] = field(default_factory=dict)  # what the stages did, for the report
 
     @property

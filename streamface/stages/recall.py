@@ -1,0 +1,94 @@
+"""What the hallucinator's network is shown: this face, and the last one moved onto it."""
+
+from dataclasses import dataclass
+from math import log, tau
+
+import cv2
+import numpy as np
+
+from streamface.arrays import F32
+from streamface.face import Face, Layout
+from streamface.geometry import Affine, warp
+from streamface.network.patch_map import MARGIN, STEP
+from streamface.stages import motion
+
+_OLDEST = 8  # frames past which a memory grows no surer
+
+
+@dataclass(frozen=True, eq=False)
+class Memory:
+    """A track's last frame."""
+
+    layout: Layout
+    seen: F32  # (height, width) luma as it came
+    luma: F32  # (height, width) restored
+    chroma: F32  # (height / 2, width / 2, 2) restored
+    age: int  # frames that went into it
+
+    def on(self, layout: Layout) -> "Memory":
+        """Carry the memory over to another grid, so that a change of size makes no jump."""
+        if layout == self.layout:
+            return self
+        back, (width, height) = layout.to(self.layout), layout.size
+        half_back = Affine.zoom(0.5, 0.5) @ back @ Affine.zoom(2, 2)
+        seen, luma = (warp(plane, back, layout.size, cv2.INTER_CUBIC) for plane in (self.seen, self.luma))
+        chroma = warp(self.chroma, half_back, (width // 2, height // 2), cv2.INTER_LINEAR)
+        return Memory(layout, seen, luma, chroma, self.age)
+
+
+@dataclass(frozen=True, eq=False)
+class Recall:
+    """One frame of one track, ready for the network."""
+
+    layout: Layout
+    luma: F32
+    chroma: F32
+    age: int
+    field: F32 | None  # the motion since the memory, if there is one
+    inputs: tuple[F32, ...]  # the arguments of `PatchMap`, each a batch of one
+
+    @classmethod
+    def of(cls, face: Face, memory: Memory | None) -> "Recall":
+        luma, chroma = face.pixels[0], halved_chroma(face.pixels)
+        if memory is None:
+            age, field = 0, None
+            last, stir, drift = np.zeros_like(luma), np.zeros_like(luma), np.zeros_like(chroma)
+        else:
+            memory = memory.on(face.layout)
+            age, field = memory.age, motion.estimate(memory.seen, luma, 2 if face.layout.eyes <= 64 else 4)
+            last = motion.follow(memory.luma, field) - luma
+            stir = motion.follow(memory.seen, field, cv2.INTER_LINEAR) - luma
+            drift = motion.follow(memory.chroma, field, cv2.INTER_LINEAR) - chroma
+        centred = luma - np.float32(cv2.mean(luma)[0]), cv2.subtract(chroma, cv2.mean(chroma))
+        arrays = centred[0], last, stir, centred[1], drift, _hints(face, age)
+        inputs = tuple(np.asarray(array, np.float32).reshape(1, *array.shape[:2], -1) for array in arrays)
+        return cls(face.layout, luma, chroma, age, field, inputs)
+
+    def restored(self, change: F32, tint: F32) -> Memory:
+        """Apply the network's two outputs for this frame, without their batch axis."""
+        luma = self.luma + change[MARGIN:-MARGIN, MARGIN:-MARGIN, 0]
+        luma.clip(-0.1, 1.1, out=luma)
+        return Memory(self.layout, self.luma, luma, self.chroma + tint, min(self.age + 1, _OLDEST))
+
+
+def halved_chroma(pixels: F32) -> F32:
+    size = pixels.shape[2] // 2, pixels.shape[1] // 2
+    return np.asarray(
+        cv2.merge([motion.resize(plane, size, cv2.INTER_AREA) for plane in pixels[1:]]), np.float32
+    )
+
+
+def _hints(face: Face, age: int) -> F32:
+    """For each patch: the source's and the output's resolution, the memory's age, and where the
+    source's pixels lie under it, which tells aliasing from detail."""
+    rows, columns = (side // STEP for side in face.pixels.shape[1:])
+    (xx, xy, x), (yx, yy, y) = (face.transform @ Affine.zoom(STEP, STEP)).matrix.tolist()
+    across, down = log(np.hypot(xx, yx) / STEP), log(np.hypot(xy, yy) / STEP)
+    hints = np.zeros((rows, columns, 9), np.float32)
+    output = min((across + down) / 2 + log(face.scale), 0)
+    hints[..., :5] = across + 0.7, down + 0.7, 2 * output, float(age == 0), age / _OLDEST
+    if across < log(0.6):
+        i, j = np.arange(columns), np.arange(rows)[:, None]
+        phases = tau * np.stack([xx * i + xy * j + x, yx * i + yy * j + y], -1)
+        hints[..., 5:7], hints[..., 7:] = np.cos(phases), np.sin(phases)
+    return hints

@@ -1,0 +1,144 @@
+"""Train the hallucinator's two networks.
+
+Many clips are under way at once, and each step moves a few of them on by a frame. So the network
+learns on its own earlier output, as it will run, and no gradient has to pass through time.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from streamface import weights
+from streamface.alignment import fit
+from streamface.arrays import F32
+from streamface.face import Layout
+from streamface.network.patch_map import MARGIN, PATCH, PatchMap
+from streamface.stages import motion
+from streamface.stages.recall import Memory, Recall, halved_chroma
+from streamface.training.lessons import Example, Teachers, lesson, random_shot
+from streamface.training.optimizer import descend
+from streamface.training.portraits import Portrait
+from streamface.training.torch_ops import TorchOps
+
+_BATCH = 12
+_CLIPS = 96
+_RATE, _TUNING_RATE = 4e-3, 1e-3
+_UNSEEN = (1.3 / 255) ** 2  # a mean squared error too small to see
+_COLOUR_WEIGHT, _FLICKER_WEIGHT = 0.12, 0.3
+
+
+@dataclass(frozen=True)
+class Design:
+    name: str
+    small: bool  # for the smallest layout; otherwise for all the rest
+    fine: int
+    coarse: int
+    blocks: int
+
+
+DESIGNS = Design("hallucinator-small", True, 48, 64, 3), Design("hallucinator-large", False, 24, 48, 1)
+
+
+@dataclass
+class _Clip:
+    examples: list[Example]
+    memory: Memory | None = None
+    error: F32 | None = None  # of the last restored luma
+
+
+def train_hallucinator(
+    design: Design,
+    portraits: Sequence[Portrait],
+    folder: Path,
+    *,
+    steps: int,
+    seed: int,
+    start: weights.Weights | None = None,
+    progress: Callable[[int, float], None] = lambda step, loss: None,
+) -> None:
+    """Train one network, from nothing or from `start`, and save it in the folder."""
+    random = np.random.default_rng(seed)
+    if start:
+        network = PatchMap.read(start)
+    else:
+        network = PatchMap(
+            *_patch_basis(portraits, random), design.fine, design.coarse, design.blocks, design.small
+        )
+    ops, teachers = TorchOps(seed, start), Teachers(portraits)
+    clips = [_Clip([]) for _ in range(_CLIPS)]
+
+    def loss() -> Tensor:
+        batch = random.choice(_CLIPS, _BATCH, replace=False)
+        for index in batch:
+            if not clips[index].examples:
+                shot = random_shot(design.small, random)
+                length = int(random.choice([1, 3, 6, 9, 14]))
+                clips[index] = _Clip(lesson(teachers.pick(shot.true_eyes, random), shot, length, random))
+        return _advance(network, ops, [clips[index] for index in batch])
+
+    checkpoint = folder / f"{design.name}-{seed}-{steps}.checkpoint"
+    for step, value in descend(ops, loss, steps, _TUNING_RATE if start else _RATE, checkpoint):
+        progress(step, value)
+    weights.save(folder, design.name, network.arrays() | ops.arrays())
+    checkpoint.unlink(missing_ok=True)
+
+
+def _advance(network: PatchMap, ops: TorchOps, clips: list[_Clip]) -> Tensor:
+    """Restore each clip's next frame, and return the loss."""
+    examples = [clip.examples.pop(0) for clip in clips]
+    recalls = [Recall.of(example.face, clip.memory) for example, clip in zip(examples, clips, strict=True)]
+    inputs = (
+        torch.from_numpy(np.concatenate(arrays)) for arrays in zip(*(r.inputs for r in recalls), strict=True)
+    )
+    change, tint = network(ops, *inputs)
+
+    weight = _batch([example.weight for example in examples])
+    error = change[:, MARGIN:-MARGIN, MARGIN:-MARGIN, 0] + _batch(
+        [e.face.pixels[0] - e.truth[0] for e in examples]
+    )
+    colour_error = tint + _batch(
+        [r.chroma - halved_chroma(e.truth) for r, e in zip(recalls, examples, strict=True)]
+    )
+    last_errors = []
+    for index, (clip, recall) in enumerate(zip(clips, recalls, strict=True)):
+        now = error[index].detach().numpy()
+        is_cold = clip.error is None or recall.field is None
+        last_errors.append(now if is_cold else motion.follow(clip.error, recall.field))  # type: ignore[arg-type]
+        clip.memory = recall.restored(change[index].detach().numpy(), tint[index].detach().numpy())
+        clip.error = now
+    return (
+        _log_error(error.square(), weight)
+        + _COLOUR_WEIGHT * _log_error(colour_error.square().mean(3), weight[:, ::2, ::2])
+        + _FLICKER_WEIGHT * _log_error((error - _batch(last_errors)).square(), weight)
+    )
+
+
+def _log_error(squares: Tensor, weight: Tensor) -> Tensor:
+    """A mean of logarithms, as mean PSNR is, so that a badly damaged face outweighs no other."""
+    return ((squares * weight).sum((1, 2)) / weight.sum((1, 2)) / _UNSEEN).log1p().mean()
+
+
+def _batch(arrays: list[F32]) -> Tensor:
+    return torch.from_numpy(np.stack(arrays))
+
+
+def _patch_basis(portraits: Sequence[Portrait], random: np.random.Generator) -> tuple[F32, F32]:
+    """Return the flat patch and the principal components of the rest, with their spreads."""
+    layout, count = Layout.tight(32), PATCH * PATCH
+    patches = []
+    for index in random.integers(len(portraits), size=200):
+        portrait = portraits[index]
+        luma = portrait.picture.luma(fit(portrait.landmarks.points, layout), layout.size)
+        patches.append(
+            np.lib.stride_tricks.sliding_window_view(luma, (PATCH, PATCH))[::3, ::3].reshape(-1, count)
+        )
+    rows = np.concatenate(patches).astype(np.float64)
+    rows -= rows.mean(axis=1, keepdims=True)
+    # Adding 1 everywhere makes the flat patch, which is orthogonal to the rest, the first component.
+    variances, components = np.linalg.eigh(rows.T @ rows / len(rows) + 1)
+    basis = components.T[::-1].reshape(count, PATCH, PATCH)
+    return basis.astype(np.float32), np.sqrt(variances[::-1].clip(0)).astype(np.float32)
