@@ -2,7 +2,7 @@
 
 from streamface.detection.crop import Crop
 from streamface.detection.detector import Detector
-from streamface.detection.mesh import Mesher, crop_around, landmarks_of
+from streamface.detection.mesh import LiteRtLandmarker
 from streamface.face import Landmarks
 from streamface.picture import Picture
 
@@ -12,16 +12,15 @@ class PortraitFinder:
 
     def __init__(self) -> None:
         self._detectors = Detector.short_range(), Detector.full_range()
-        self._mesher = Mesher()
+        self._landmarker = LiteRtLandmarker()
 
     def find(self, picture: Picture) -> Landmarks | None:
         """Return the largest face, or None. One under a twentieth of the picture is missed."""
-        width, height = picture.size
-        whole = Crop.of((width - 1) / 2, (height - 1) / 2, max(width, height))
+        whole = Crop.around(picture.size, max(picture.size))
         for detector in self._detectors:
             for detection in sorted(detector.detect(picture, whole), key=lambda found: -found.crop.side):
-                rough = self._mesher.read(picture, detection.crop)
-                reading = self._mesher.read(picture, crop_around(rough.mesh))
+                rough = self._landmarker.read(picture, detection.crop)
+                reading = self._landmarker.read(picture, rough.mesh.crop)
                 if reading.presence > 0:
-                    return landmarks_of(reading.mesh)
+                    return reading.mesh.landmarks
         return None

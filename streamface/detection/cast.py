@@ -1,0 +1,125 @@
+"""The faces of one shot: who is seen, who is missing, and who a newly found face is."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+from streamface.detection.crop import Crop
+from streamface.detection.judge import Judge
+from streamface.detection.look import ALIKE, Look
+from streamface.detection.mesh import Reading
+from streamface.detection.track import Trace, Track
+from streamface.picture import Picture
+
+# Gaps between faces are in sides of their crops. A face is about 0.55 wide.
+_OVERLAPPING, _SAME_PLACE = 0.45, 0.25
+_REACH, _SPEED, _FARTHEST = 0.75, 6, 4  # how far off a face may return: at once, more a second, and at most
+_GROWTH = 1.6  # how much its size may have changed
+_MEMORY = 2.0  # seconds that a missing face may stay away
+_LOOK_AGAIN = 0.1, 0.3, 0.6, 1.0, _MEMORY  # seconds after its loss at which its surroundings are searched
+_SURROUNDINGS = 7
+
+
+@dataclass
+class _Missing:
+    trace: Trace
+    absent: float = 0
+    next_search: float = 0
+
+
+class Cast:
+    """Gives each face a number, and keeps it through crossings and short absences."""
+
+    def __init__(self, judge: Judge, numbers: Iterator[int]) -> None:
+        self._judge, self._numbers = judge, numbers
+        self.tracks: list[Track] = []
+        self._missing: dict[int, _Missing] = {}
+
+    @property
+    def alive(self) -> frozenset[int]:
+        return frozenset(track.number for track in self.tracks).union(self._missing)
+
+    def follow(self, picture: Picture, elapsed: float) -> None:
+        """Carry every track to the next picture."""
+        for missing in self._missing.values():
+            missing.absent += elapsed
+            missing.trace.age += elapsed
+        self._missing = {number: each for number, each in self._missing.items() if each.absent < _MEMORY}
+        pairs = (pair for pair in combinations(self.tracks, 2) if overlap(pair[0].crop, pair[1].crop))
+        crowded = {track for pair in pairs for track in pair}
+        for track in list(self.tracks):
+            if not track.follow(picture, elapsed, self._judge, is_crowded=track in crowded):
+                self._lose(track)
+        for pair in combinations(self.tracks, 2):
+            if coincide(pair[0].crop, pair[1].crop) and set(pair) <= set(self.tracks):
+                self._lose(min(pair, key=lambda track: track.trace.likeness(track.look)))
+
+    def whereabouts(self, picture: Picture, *, only_new: bool) -> list[Crop]:
+        """Return tiles around the missing faces that are due a search, or only around those just lost."""
+        tiles = []
+        for missing in self._missing.values():
+            if missing.absent >= missing.next_search and not (only_new and missing.absent):
+                missing.next_search = next(time for time in _LOOK_AGAIN if time > missing.absent)
+                expected = missing.trace.expected
+                side = min(_SURROUNDINGS * expected.side, max(2 * max(picture.size), 5 * expected.side))
+                tiles.append(Crop(expected.centre, side))
+        return tiles
+
+    def search(self, picture: Picture, tiles: Iterable[Crop]) -> list[tuple[int, Reading]]:
+        """Start a track on each face in the tiles that has none. Return their numbers and first readings."""
+        readings = self._new_faces(picture, tiles)
+        returned = self._recognize(picture, readings)
+        started = []
+        for reading in readings:
+            number = returned[reading] if reading in returned else next(self._numbers)
+            missing = self._missing.pop(number, None)
+            self.tracks.append(Track(number, picture, reading, missing.trace if missing else None))
+            started.append((number, reading))
+        return started
+
+    def _lose(self, track: Track) -> None:
+        self.tracks.remove(track)
+        self._missing[track.number] = _Missing(track.trace)
+
+    def _new_faces(self, picture: Picture, tiles: Iterable[Crop]) -> list[Reading]:
+        known = [track.crop for track in self.tracks]
+        readings = []
+        for tile in tiles:
+            for candidate in self._judge.candidates(picture, tile):
+                if not any(coincide(candidate.crop, crop) for crop in known):
+                    reading = self._judge.admit(picture, candidate.crop)
+                    if reading and not any(coincide(reading.mesh.crop, crop) for crop in known):
+                        known.append(reading.mesh.crop)
+                        readings.append(reading)
+        return readings
+
+    def _recognize(self, picture: Picture, readings: list[Reading]) -> dict[Reading, int]:
+        """Pair new faces with missing ones, the likeliest first. In doubt, a face is a new person."""
+        pairs = []
+        for reading in readings if self._missing else ():
+            crop = reading.mesh.crop
+            look = Look.of(picture, crop)
+            for number, missing in self._missing.items():
+                trace = missing.trace
+                gap = min(crop.gap(trace.expected), crop.gap(trace.crop))
+                is_near = gap < min(_REACH + _SPEED * trace.age, _FARTHEST)
+                if (
+                    is_near
+                    and crop.ratio(trace.crop) < _GROWTH
+                    and (likeness := trace.likeness(look)) >= ALIKE
+                ):
+                    pairs.append((gap / 20 - likeness, reading, number))
+        returned: dict[Reading, int] = {}
+        for _, reading, number in sorted(pairs, key=lambda pair: pair[0]):
+            if reading not in returned and number not in returned.values():
+                returned[reading] = number
+        return returned
+
+
+def overlap(one: Crop, other: Crop) -> bool:
+    return one.gap(other) < _OVERLAPPING
+
+
+def coincide(one: Crop, other: Crop) -> bool:
+    """Are these one face, or is one hidden by the other?"""
+    return one.gap(other) < _SAME_PLACE
