@@ -87,7 +87,7 @@ class Cast:
         for tile in tiles:
             for candidate in self._judge.candidates(picture, tile):
                 if not any(coincide(candidate.crop, crop) for crop in known):
-                    reading = self._judge.admit(picture, candidate.crop)
+                    reading = self._judge.admit(picture, candidate)
                     if reading and not any(coincide(reading.mesh.crop, crop) for crop in known):
                         known.append(reading.mesh.crop)
                         readings.append(reading)

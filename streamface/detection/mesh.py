@@ -14,9 +14,10 @@ from streamface.face import Landmarks
 from streamface.picture import Picture
 
 MESH = MODELS / "face_landmark.tflite"
-# The midpoints of these pairs are the four points: the eyes' corners, then the mouth's, from the picture's left.
+# The four points are the midpoints of these pairs: corners of the eyes, then of the mouth.
 _CORNERS = np.array([[33, 133], [362, 263], [61, 61], [291, 291]])
 _LEFT, _RIGHT = 33, 263
+SURE = 3  # the presence that proves a face
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from streamface.detection.estimate import Estimate
 from streamface.detection.flow import Flow
 from streamface.detection.judge import Judge
 from streamface.detection.look import ALIKE, HALF_ALIKE, Look
-from streamface.detection.mesh import Mesh, Reading
+from streamface.detection.mesh import SURE, Mesh, Reading
 from streamface.face import Sighting
 from streamface.geometry import Size
 from streamface.picture import Picture
@@ -19,7 +19,7 @@ _CHECK_AFTER, _RECHECK_AFTER = 0.5, 0.2  # of an unsure mesh, before the detecto
 _GIVE_UP, _DOUBT = 0.5, 0.25  # after they fail to see a face, the weight falls between these
 _REMEMBER_EVERY = 0.3
 _STEADYING = 0.15  # of the remembered velocity
-_SURE, _CLEAR = 3, 8  # the presence that proves a face, and that of a face with plain features
+_CLEAR = 8  # the presence of a face with plain features
 _MOMENTUM = 0.7  # the share of the last shift that is expected again
 _NEIGHBOUR = 0.12  # among others, a reading this far off, in sides of the crop, is of another face
 
@@ -115,12 +115,15 @@ class Track:
     def _read(self, picture: Picture, judge: Judge, is_crowded: bool) -> None:
         self._until_read = _READ_EVERY
         reading = judge.landmarker.read(picture, self.crop)
+        is_proven = reading is not None and reading.presence >= SURE
+        is_checked = not is_proven and self._until_check <= 0
+        if is_checked and (upheld := judge.uphold(picture, self.crop)):
+            reading, is_proven = upheld, True
         if reading and not (is_crowded and reading.mesh.crop.gap(self.crop) > _NEIGHBOUR):
             self._estimate.correct(reading)
-        presence = reading.presence if reading else 0
-        if presence >= _SURE or (self._until_check <= 0 and judge.upholds(picture, self.crop, presence)):
+        if is_proven:
             self._doubted, self._until_check, self._proven_look = None, _CHECK_AFTER, self.look
-        elif self._until_check <= 0:
+        elif is_checked:
             self._until_check = self._until_read = _RECHECK_AFTER
             was_clear = self._estimate.usual_presence >= _CLEAR
             is_half_covered = was_clear and self.look.best_half(self._proven_look) >= HALF_ALIKE

@@ -61,13 +61,14 @@ class Tracker:
             opens_shot = True
             schedule, cast = Search(picture.size, thumbnail), Cast(self._judge, self._numbers)
             self._shot = picture.size, schedule, cast
-            tiles = schedule.take(opening_tiles if search else 1)
+            tiles = schedule.take(picture, opening_tiles if search else 1, ())
         else:
             _, schedule, cast = self._shot
             cast.follow(picture, elapsed)
-            schedule.watch(thumbnail, elapsed, (track.crop for track in cast.tracks))
+            known = [track.crop for track in cast.tracks]
+            schedule.watch(thumbnail, elapsed, known)
             tiles = cast.whereabouts(picture, only_new=not search)
-            tiles += schedule.take(schedule.budget(elapsed) if search else 0)
+            tiles += schedule.take(picture, schedule.budget(elapsed) if search else 0, known)
         started = cast.search(picture, tiles)
         faces = {track.number: (track.sighting, track.crop) for track in cast.tracks}
         return Draft(picture, time, self._clock, opens_shot, faces, cast.alive, started)
