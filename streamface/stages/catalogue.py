@@ -4,10 +4,19 @@ from streamface.face import Landmarks, Layout
 from streamface.settings import Settings
 from streamface.stage import Stage
 from streamface.stages import hallucinator
+from streamface.stages.paper_deoccluder import PaperDeoccluder
+from streamface.stages.paper_hallucinator import PaperHallucinator
 
 
 def stages_for(settings: Settings) -> list[Stage]:
-    return [hallucinator.Hallucinator(settings.model_folder)]
+    folder, stages = settings.model_folder, list[Stage]()
+    if settings.method == "paper":
+        if settings.deocclude:
+            stages.append(PaperDeoccluder.load(folder, settings.deocclude))
+        stages.append(PaperHallucinator.load(folder))
+    else:
+        stages.append(hallucinator.Hallucinator(folder))
+    return stages
 
 
 def layout_for(method: str, landmarks: Landmarks, scale: float, previous: Layout | None) -> Layout:

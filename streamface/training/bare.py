@@ -1,0 +1,46 @@
+"""Which photographs show glasses or an occluder. These labels are a model's, not a person's."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from streamface.alignment import fit
+from streamface.arrays import F32
+from streamface.stages.deocclusion import grid
+from streamface.stages.deocclusion.grid import GRID
+from streamface.stages.deocclusion.segmenter import Segmenter
+from streamface.training.portraits import Portrait
+
+_BRIDGE = 0.06  # the step in log brightness, from one row of the grid to the next, that a bridge makes
+_FRAMES = 40  # pixels of the grid that even rimless glasses cover
+_SURE = 0.85
+_COVERED = 0.025  # of the face
+
+
+@dataclass(frozen=True)
+class Label:
+    glasses: bool  # clear ones
+    covered: bool  # by sunglasses, a hand or anything else
+
+    @property
+    def is_bare(self) -> bool:
+        return not (self.glasses or self.covered)
+
+
+def label(portrait: Portrait, segmenter: Segmenter) -> Label:
+    occluder, frames = segmenter(grid.to_vector(on_grid(portrait)))
+    return Label(bool((frames > 0.5).sum() >= _FRAMES), grid.share(occluder > _SURE) >= _COVERED)
+
+
+def has_line_across_nose(portrait: Portrait) -> bool:
+    """A sign of glasses that needs no model. It errs toward yes, most of all on dark or lined skin."""
+    assert portrait.landmarks.mesh is not None
+    x, y = fit(portrait.landmarks.points, GRID).inverse(portrait.landmarks.mesh[168])
+    profile = np.log(cv2.getRectSubPix(on_grid(portrait)[0], (5, 14), (x, y)).clip(0) + 0.1)
+    return bool(np.ptp(np.median(np.diff(profile, axis=0), axis=1)) >= 2 * _BRIDGE)
+
+
+def on_grid(portrait: Portrait) -> F32:
+    """The portrait's (3, height, width) pixels on the de-occluder's grid."""
+    return portrait.picture.yuv(fit(portrait.landmarks.points, GRID), GRID.size)
