@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from streamface.cli.enhance import enhance
+from streamface.cli.plugins import plugins
 
 app = typer.Typer(
     add_completion=False,
@@ -12,6 +13,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(enhance)
+app.command()(plugins)
 
 
 @app.callback(invoke_without_command=True)

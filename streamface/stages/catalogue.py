@@ -3,7 +3,7 @@
 from streamface.face import Landmarks, Layout
 from streamface.settings import Settings
 from streamface.stage import Stage
-from streamface.stages import hallucinator
+from streamface.stages import hallucinator, installed
 from streamface.stages.paper_deoccluder import PaperDeoccluder
 from streamface.stages.paper_hallucinator import PaperHallucinator
 
@@ -16,7 +16,7 @@ def stages_for(settings: Settings) -> list[Stage]:
         stages.append(PaperHallucinator.load(folder))
     else:
         stages.append(hallucinator.Hallucinator(folder))
-    return stages
+    return stages + [installed.resolve(stage) for stage in settings.stages]
 
 
 def layout_for(method: str, landmarks: Landmarks, scale: float, previous: Layout | None) -> Layout:
