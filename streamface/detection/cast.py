@@ -6,17 +6,15 @@ from itertools import combinations
 
 from streamface.detection.crop import Crop
 from streamface.detection.judge import Judge
-from streamface.detection.look import ALIKE, Look
 from streamface.detection.mesh import Reading
-from streamface.detection.track import Trace, Track
+from streamface.detection.trace import Trace
+from streamface.detection.track import Track
 from streamface.picture import Picture
 
 # Gaps between faces are in sides of their crops. A face is about 0.55 wide.
 _OVERLAPPING, _SAME_PLACE = 0.45, 0.25
-_REACH, _SPEED, _FARTHEST = 0.75, 6, 4  # how far off a face may return: at once, more a second, and at most
-_GROWTH = 1.6  # how much its size may have changed
 _MEMORY = 2.0  # seconds that a missing face may stay away
-_LOOK_AGAIN = 0.1, 0.3, 0.6, 1.0, _MEMORY  # seconds after its loss at which its surroundings are searched
+_LOOK_AGAIN = 0.2, 0.6, _MEMORY  # seconds after its loss at which its surroundings are searched
 _SURROUNDINGS = 7
 
 
@@ -39,20 +37,22 @@ class Cast:
     def alive(self) -> frozenset[int]:
         return frozenset(track.number for track in self.tracks).union(self._missing)
 
-    def follow(self, picture: Picture, elapsed: float) -> None:
-        """Carry every track to the next picture."""
+    def follow(self, picture: Picture, elapsed: float) -> list[Track]:
+        """Carry every track to the next picture. Return those that are lost there."""
         for missing in self._missing.values():
             missing.absent += elapsed
             missing.trace.age += elapsed
         self._missing = {number: each for number, each in self._missing.items() if each.absent < _MEMORY}
         pairs = (pair for pair in combinations(self.tracks, 2) if overlap(pair[0].crop, pair[1].crop))
         crowded = {track for pair in pairs for track in pair}
-        for track in list(self.tracks):
+        followed = list(self.tracks)
+        for track in followed:
             if not track.follow(picture, elapsed, self._judge, is_crowded=track in crowded):
                 self._lose(track)
         for pair in combinations(self.tracks, 2):
             if coincide(pair[0].crop, pair[1].crop) and set(pair) <= set(self.tracks):
                 self._lose(min(pair, key=lambda track: track.trace.likeness(track.look)))
+        return [track for track in followed if track not in self.tracks]
 
     def whereabouts(self, picture: Picture, *, only_new: bool) -> list[Crop]:
         """Return tiles around the missing faces that are due a search, or only around those just lost."""
@@ -95,22 +95,14 @@ class Cast:
 
     def _recognize(self, picture: Picture, readings: list[Reading]) -> dict[Reading, int]:
         """Pair new faces with missing ones, the likeliest first. In doubt, a face is a new person."""
-        pairs = []
-        for reading in readings if self._missing else ():
-            crop = reading.mesh.crop
-            look = Look.of(picture, crop)
-            for number, missing in self._missing.items():
-                trace = missing.trace
-                gap = min(crop.gap(trace.expected), crop.gap(trace.crop))
-                is_near = gap < min(_REACH + _SPEED * trace.age, _FARTHEST)
-                if (
-                    is_near
-                    and crop.ratio(trace.crop) < _GROWTH
-                    and (likeness := trace.likeness(look)) >= ALIKE
-                ):
-                    pairs.append((gap / 20 - likeness, reading, number))
+        pairs = [
+            (match, reading, number)
+            for reading in readings
+            for number, missing in self._missing.items()
+            if (match := missing.trace.match(picture, reading.mesh.crop)) is not None
+        ]
         returned: dict[Reading, int] = {}
-        for _, reading, number in sorted(pairs, key=lambda pair: pair[0]):
+        for _, reading, number in sorted(pairs, key=lambda pair: -pair[0]):
             if reading not in returned and number not in returned.values():
                 returned[reading] = number
         return returned

@@ -54,6 +54,11 @@ class Crop:
         thinned, to_thinned = self._thinned(picture, pixels)
         return thinned.rgb(to_thinned, (pixels, pixels))
 
+    def yuv(self, picture: Picture, pixels: int) -> F32:
+        """(3, pixels, pixels) in 0..1."""
+        thinned, to_thinned = self._thinned(picture, pixels)
+        return thinned.yuv(to_thinned, (pixels, pixels))
+
     def luma(self, picture: Picture, pixels: int) -> F32:
         """(pixels, pixels) in 0..1."""
         thinned, to_thinned = self._thinned(picture, pixels)

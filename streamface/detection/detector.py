@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import log
 from pathlib import Path
 
+import cv2
 import numpy as np
 import streamface_models
 
@@ -19,12 +20,15 @@ SHORT_RANGE = MODELS / "face_detection_short_range.tflite"
 FULL_RANGE = MODELS / "face_detection_full_range_sparse.tflite"
 MARGIN = 1.5  # the mesh's crop, over the face's longer side
 _SAME_FACE = 0.5  # boxes whose centres are nearer than this many sides show one face
+_CONTRAST, _MOST_GAIN = 0.12, 4
 
 
 class Model:
-    """One of MediaPipe's networks: a square of RGB in, two arrays out."""
+    """One of MediaPipe's networks: a square of a picture in, two arrays out."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, black: float) -> None:
+        """The network takes values from `black` to 1."""
+        self._black = black
         try:
             self._interpreter = open_interpreter(path.read_bytes())
         except (OSError, ValueError, RuntimeError):
@@ -34,8 +38,15 @@ class Model:
         self._input = given["index"]
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
 
-    def __call__(self, rgb: F32) -> list[F32]:
-        self._interpreter.set_tensor(self._input, rgb[None])
+    def __call__(self, picture: Picture, crop: Crop) -> list[F32]:
+        """The networks miss dark and dull faces, so such a crop is stretched first."""
+        rgb = crop.rgb(picture, self.pixels)
+        middle = rgb[self.pixels // 6 : -self.pixels // 6 : 4, self.pixels // 6 : -self.pixels // 6 : 4, 1]
+        mean, contrast = (value.item() for value in cv2.meanStdDev(middle))
+        gain = min(max(_CONTRAST / (contrast + 1e-6), 1), _MOST_GAIN)
+        rgb *= gain * (1 - self._black)
+        rgb += self._black + (1 - self._black) * (min(mean * gain, max(mean, 0.5)) - mean * gain)
+        self._interpreter.set_tensor(self._input, rgb.clip(self._black, 1, out=rgb)[None])
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(index)[0] for index in self._outputs]
 
@@ -51,7 +62,7 @@ class Detector:
 
     def __init__(self, path: Path, grids: list[tuple[int, int]]) -> None:
         """`grids` gives the anchors: cells a side, and anchors a cell."""
-        self._model = Model(path)
+        self._model = Model(path, -1)
         self._anchors = np.concatenate([self._cell_centres(cells).repeat(each) for cells, each in grids])
 
     @classmethod
@@ -67,7 +78,7 @@ class Detector:
     def detect(self, picture: Picture, crop: Crop, least: float = 0.5) -> list[Detection]:
         """Return the faces that score at least `least`, the surest first."""
         pixels = self._model.pixels
-        boxes, logits = self._model(crop.rgb(picture, pixels) * 2 - 1)
+        boxes, logits = self._model(picture, crop)
         chosen = np.flatnonzero(logits > log(least / (1 - least)))
         chosen = chosen[np.argsort(-logits[chosen, 0], kind="stable")]
         scores = 1 / (1 + np.exp(-logits[chosen, 0]))

@@ -16,6 +16,7 @@ from streamface.picture import Picture
 FADE = 0.2  # seconds from no effect to the whole
 LOOK_AHEAD = 1.0  # seconds
 HELD_BYTES = 100_000_000
+_ROUNDING = 1e-6
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Draft:
     faces: dict[int, tuple[Sighting, Crop]]
     alive: frozenset[int]
     started: list[tuple[int, Reading]]  # the tracks that begin or return here
+    lost: list[Track]
 
 
 class Fader:
@@ -57,6 +59,8 @@ def with_hindsight(drafts: Iterable[Draft], judge: Judge, fader: Fader) -> Itera
     held: deque[Draft] = deque()
     held_bytes = 0
     for draft in drafts:
+        for track in draft.lost:
+            _retract(track, draft.clock, held)
         for number, reading in draft.started:
             _follow_back(number, reading, draft, held, judge)
         held.append(draft)
@@ -71,6 +75,11 @@ def with_hindsight(drafts: Iterable[Draft], judge: Judge, fader: Fader) -> Itera
         yield fader.finish(held.popleft(), held)
 
 
+def hindsight_for(picture: Picture, elapsed: float) -> float:
+    """The seconds that are held of a stream of such pictures."""
+    return min(HELD_BYTES // picture.nbytes * elapsed, LOOK_AHEAD)
+
+
 def _follow_back(number: int, reading: Reading, later: Draft, held: Sequence[Draft], judge: Judge) -> None:
     track = Track(number, later.picture, reading)
     for draft in reversed(held):
@@ -80,10 +89,18 @@ def _follow_back(number: int, reading: Reading, later: Draft, held: Sequence[Dra
         is_crowded = any(overlap(track.crop, crop) for crop in others)
         is_there = track.follow(draft.picture, later.clock - draft.clock, judge, is_crowded=is_crowded)
         if not is_there or track.is_doubted or any(coincide(track.crop, crop) for crop in others):
+            _retract(track, draft.clock, held)
             return
         draft.faces[number] = track.sighting, track.crop
         draft.alive |= {number}
         later = draft
+
+
+def _retract(track: Track, clock: float, held: Iterable[Draft]) -> None:
+    """Take back what a track that ends in doubt has claimed since its face was last seen."""
+    for draft in held if track.is_doubted else ():
+        if abs(draft.clock - clock) < track.unproven - _ROUNDING:
+            draft.faces.pop(track.number, None)
 
 
 def _weight(draft: Draft, number: int) -> float:

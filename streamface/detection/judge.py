@@ -9,12 +9,12 @@ from streamface.detection.detector import Detection, Detector
 from streamface.detection.mesh import SURE, Landmarker, Reading
 from streamface.picture import Picture
 
-_CANDIDATE = 0.38  # the score in a tile that earns a closer look
+_CANDIDATE = 0.26  # the score in a tile that earns a closer look
 # Evidence is the two detectors' scores plus this share of the mesh's presence.
 _PRESENCE_SHARE = 0.05
 # The evidence that a new face needs, by its eye distance. A tiny face cannot look as sure as a large one.
-_NEEDED = (5, 10), (1.1, 1.35)
-_LENIENCY = 0.45  # how much less a face needs that is already followed
+_NEEDED = (5, 10), (1.12, 1.24)
+_LENIENCY = 0.35  # how much less a face needs that is already followed
 _SHORT_VIEW, _FULL_VIEW = 2.5, 5  # each detector is surest of a face whose crop is so many times smaller
 _PROMISING = 0.5  # a closer look that scores less ends the matter
 _STRONG = 0.65  # unless the tile scored this: then the look is tried again, a little farther off
@@ -45,12 +45,13 @@ class Judge:
 
     def _weigh(self, picture: Picture, closer: Detection, leniency: float) -> Reading | None:
         reading = self.landmarker.read(picture, closer.crop)
-        if reading and reading.presence >= SURE:  # a second pass is truer, unless the first was a guess
+        # A second pass is truer, unless the face is so small that the first was a guess.
+        if reading and (reading.presence >= SURE or closer.crop.side / 4 > _NEEDED[0][-1]):
             reading = self.landmarker.read(picture, reading.mesh.crop)
         if reading is None:
             return None
         needed = float(np.interp(closer.crop.side / 4, *_NEEDED)) - leniency
-        lacking = needed - closer.score - _PRESENCE_SHARE * reading.presence
+        lacking = needed - closer.score - _PRESENCE_SHARE * max(reading.presence, -SURE)
         if lacking <= 0 and reading.presence >= SURE:
             return reading
         if lacking >= 1 or (second := _centred(self._full, picture, closer.crop, _FULL_VIEW)).score < lacking:

@@ -10,10 +10,6 @@ from streamface.picture import Picture
 
 _CELLS, _CELL = 4, 6
 _HEAD = 0.8  # of the mesh's crop
-# Between frames of one face, `best_half` stays above 0.95. Between two people it stays under
-# 0.86, and `likeness` nearly always under 0.6.
-HALF_ALIKE = 0.88
-ALIKE = 0.6
 
 
 @dataclass(frozen=True, eq=False)

@@ -75,12 +75,11 @@ class LiteRtLandmarker:
     """Runs the mesh's network on LiteRT."""
 
     def __init__(self) -> None:
-        self._model = Model(MESH)
+        self._model = Model(MESH, 0)
 
     def read(self, picture: Picture, crop: Crop) -> Reading:
-        pixels = self._model.pixels
-        vertices, presence = self._model(crop.rgb(picture, pixels))
-        return Reading(mesh_in(crop, vertices.reshape(-1, 3), pixels), presence.item())
+        vertices, presence = self._model(picture, crop)
+        return Reading(mesh_in(crop, vertices.reshape(-1, 3), self._model.pixels), presence.item())
 
 
 def mesh_in(crop: Crop, vertices: Array, pixels: int) -> Mesh:

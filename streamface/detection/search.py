@@ -12,8 +12,9 @@ from streamface.detection.tiles import detail_in, tiles_for
 from streamface.geometry import Box, Size
 from streamface.picture import Picture
 
-# Seconds between searches: of the whole frame and of a tile when they have changed, and of either when not.
-_WHOLE_PERIOD, _TILE_PERIOD, _IDLE_PERIOD = 0.45, 0.92, 9.5
+_FAST_ROUND, _SLOW_ROUND = 0.92, 9.5  # seconds
+_EAGERNESS = 3  # how many times a round the whole frame is searched while no face is known
+_CLOSE_UP = 0.2  # a face whose crop takes this share of the whole frame's tile
 _STIR = 0.025, 0.09  # the change in brightness that counts as motion, without noise and at the most
 # The detail that a tile needs in the fast round, and at other times. A dull frame needs less.
 _DETAILED, _NOT_FLAT = 0.032, 0.01
@@ -33,14 +34,17 @@ class Search:
         self._thumbnail, self._settled = thumbnail, thumbnail.copy()
         self._boxes = np.array([self._box(tile) for tile in self._tiles])
         count = len(self._tiles)
-        self._periods = np.array([[_WHOLE_PERIOD] + [_TILE_PERIOD] * (count - 1), [_IDLE_PERIOD] * count])
         self._phases = np.tile(np.arange(count) * _GOLDEN % 1, (2, 1))
         self._is_stirred = np.zeros(count, bool)
         self._waiting = dict.fromkeys(range(count), _NOT_FLAT)  # in order, with the detail that each needs
         self._searches = [0] * count
 
-    def watch(self, thumbnail: F32, elapsed: float, faces: Sequence[Crop]) -> None:
-        """Take in the next frame. What moves within the `faces` that are known does not count."""
+    def watch(self, thumbnail: F32, elapsed: float, faces: Sequence[Crop], hindsight: float) -> None:
+        """Take in the next frame. What moves within the `faces` that are known does not count.
+
+        `hindsight` is the seconds for which a new face will be followed back. Behind a close-up,
+        where small faces are rare, their search may take that much longer.
+        """
         noise = np.sort(abs(thumbnail[::5, ::5] - self._thumbnail[::5, ::5]), axis=None)
         least = min(_STIR[0] + 6 * float(noise[noise.size // 2]), _STIR[1])
         # Against the last value that counted, so that slow motion adds up.
@@ -52,14 +56,18 @@ class Search:
         sums = cv2.integral(moved.view(np.uint8))
         left, top, right, bottom = self._boxes.T
         self._is_stirred |= sums[bottom, right] + sums[top, left] > sums[top, right] + sums[bottom, left]
-        rounds, self._phases = np.divmod(self._phases + elapsed / self._periods, 1)
+        is_close_up = any(face.side > _CLOSE_UP * self._tiles[0].side for face in faces)
+        self._phases[0, 0] += elapsed / _FAST_ROUND * (1 if faces else _EAGERNESS)
+        self._phases[0, 1:] += elapsed / (_FAST_ROUND + is_close_up * hindsight)
+        self._phases[1] += elapsed / _SLOW_ROUND
+        rounds, self._phases = np.divmod(self._phases, 1)
         for index in np.flatnonzero(rounds[0] * self._is_stirred).tolist():
             self._waiting.setdefault(index, _DETAILED)
         self._waiting |= dict.fromkeys(np.flatnonzero(rounds[1]).tolist(), _NOT_FLAT)
 
     def budget(self, elapsed: float) -> int:
         """The tiles that a frame may cost: enough to keep up when everything moves."""
-        return ceil((len(self._tiles) + 1) * elapsed / _TILE_PERIOD)
+        return ceil((len(self._tiles) + _EAGERNESS) * elapsed / _FAST_ROUND)
 
     def take(self, picture: Picture, most: int | None, faces: Sequence[Crop]) -> list[Crop]:
         """Return the tiles that have waited longest, or all that wait, of those that could hold a face."""

@@ -10,7 +10,7 @@ from streamface.detection.crop import Crop
 from streamface.geometry import Size
 from streamface.picture import Picture
 
-_FINEST = 256  # the side of a tile in which eyes 4 pixels apart can be seen
+_FINEST = 264  # the side of a tile in which eyes 4 pixels apart can be seen
 _OVERLAP = 0.09  # of a tile's side: room for the largest face that the next size of tile misses
 _GROWTH = 3
 _MOST_FINE_TILES = 160  # what 4K takes; a larger picture gets larger tiles
