@@ -8,11 +8,16 @@ from streamface.cli import forget_reader, say
 from streamface.cli.options import ENCODING, option, with_options
 from streamface.cli.telling import listening, tell
 
+_BATCHES = "Batches"
 _OWN = {
     "compare": option(bool, "--compare", " ", "Write before and after, side by side."),
     "start": option(str, "--start", "TIME", "Begin here, as in 90 or 1:30."),
     "end": option(str, "--end", "TIME", "Stop here."),
     "deinterlace": option(str, "--deinterlace", "HOW", "Override a wrong flag: off, tff or bff.", ENCODING),
+    "format": option(str, "--format", "SUFFIX", "For videos: mp4, the default, mkv, mov or webm.", _BATCHES),
+    "jobs": option(int, "--jobs", "N", "Files at a time. Default: what cores and memory allow.", _BATCHES),
+    "dry_run": option(bool, "--dry-run", " ", "List the work, with estimates of time and size.", _BATCHES),
+    "cluster": option(str, "--cluster", "ADDRESS", "Hand the files to this Dask scheduler.", _BATCHES),
 }
 
 

@@ -55,9 +55,9 @@ def _tell_if_ended(event: Queued | Progress | Outcome) -> None:
 
 def _line(outcome: Outcome) -> str:
     if outcome.status == "failed":
-        return f"failed: {outcome.error}"
+        return f"failed: {outcome.reason}"
     if outcome.status == "skipped":
-        return f"Skipped {outcome.source}: {outcome.output} is finished."
+        return f"Skipped {outcome.source}: {outcome.reason}."
     if outcome.status == "planned":
         return (
             f"{outcome.source} -> {outcome.output}: about {_time(outcome.seconds)} and {_size(outcome.size)}"

@@ -2,14 +2,11 @@
 
 import errno
 import os
-import shutil
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Protocol
 
 import av
@@ -23,7 +20,7 @@ from streamface.jobs.ledger import Ledger
 from streamface.jobs.outputs import open_output
 from streamface.jobs.rejoin import rejoined
 from streamface.jobs.summary import Listener, Outcome, Progress
-from streamface.jobs.targets import check_file, check_targets
+from streamface.jobs.targets import check_targets, publish
 from streamface.jobs.task import Task
 from streamface.jobs.threads import ahead
 from streamface.jobs.workspace import workspace
@@ -33,7 +30,7 @@ from streamface.video.limits import check_size
 from streamface.video.reading import PIPE
 from streamface.video.source import Source
 
-_QUEUE_PIXELS, _LONGEST_QUEUE = 8_500_000, 8
+_QUEUE_PIXELS, _LONGEST_QUEUE = 8_500_000, 8  # four frames of 1080p
 
 
 class DiskFullError(StreamfaceError):
@@ -47,24 +44,28 @@ class Watcher(Protocol):
 
 
 def convert(task: Task, listener: Listener | None = None, watchers: Sequence[Watcher] = ()) -> Outcome:
-    began = time.monotonic()
-    with _explained(task), ExitStack() as stack:
-        source = stack.enter_context(closing(task.open()))
-        pipeline = Pipeline(**report.settings_of(task.settings))
-        size, form = output_form(task, source, pipeline)
+    """Do a task, or what an earlier run left of it."""
+    with explained(task), closing(task.open()) as source:
+        pipeline = pipeline_for(task)
+        began = time.monotonic()
+        size, form = _output_form(task, source, pipeline)
         check_targets(task, source)
         job = "" if task.source == PIPE else task.fingerprint()
-        folder = stack.enter_context(_folder(task, job))
-        with ExitStack() as files:
-            ledger = files.enter_context(closing(Ledger(folder / "frames.jsonl")))
-            output = open_output(task, source, form, folder, job, files)
-            kept = output.resume(ledger.length())
-            warm_up = ledger.keep(kept)
-            total = round(source.length * form.rate) if source.length else None
-            if kept:
-                source = files.enter_context(closing(task.open(since=warm_up[0]["time"])))
-            checksums = files.enter_context(ahead(_headers(task), 1))
-            with _results(source, pipeline, size, warm_up, ledger.last_track + 1) as results:
+        with workspace(task, job) as folder:
+            with ExitStack() as stack:
+                lines = folder / "frames" if task.report or task.is_resumable else Path(os.devnull)
+                ledger = stack.enter_context(closing(Ledger(lines)))
+                output = open_output(task, source, form, folder, job, stack)
+                kept = output.resume(ledger.length())
+                warm_up = ledger.keep(kept)
+                total = round(source.length * form.rate) if source.length else None
+                if warm_up:
+                    source = stack.enter_context(closing(source.again(warm_up[0]["time"])))
+                source.damage.keep_in(folder / "damage")
+                headers = stack.enter_context(ahead(_headers(task), 1, patience=0))
+                results = stack.enter_context(
+                    _results(source, pipeline, size, warm_up, ledger.last_track + 1)
+                )
                 for number, result in enumerate(results, kept):
                     for watcher in (ledger, *watchers):
                         watcher.see(number, result)
@@ -72,10 +73,11 @@ def convert(task: Task, listener: Listener | None = None, watchers: Sequence[Wat
                     output.write(side_by_side(result) if task.compare else result.image)
                     if listener:
                         listener(Progress(task.source, number + 1, total))
-            moves = output.finish()
-            if task.report:
-                ledger.save(folder / "report", next(checksums))
-        written = _publish(task, [(folder / "report", task.report)] if task.report else [], moves)
+                made = output.finish()
+                if task.report:
+                    ledger.save(folder / "report", next(headers))
+                warnings = (*source.warnings, *(f"{task.source}: {text}" for text in output.warnings))
+            written = publish(task, made, folder / "report")
     return Outcome(
         task.source,
         task.output,
@@ -85,17 +87,40 @@ def convert(task: Task, listener: Listener | None = None, watchers: Sequence[Wat
         resumed_frames=kept,
         seconds=time.monotonic() - began,
         size=written,
-        warnings=(*source.warnings, *(f"{task.source}: {warning}" for warning in output.warnings)),
+        warnings=warnings,
     )
 
 
-def output_form(task: Task, source: Source, pipeline: Pipeline) -> tuple[Size, Form]:
+def pipeline_for(task: Task) -> Pipeline:
+    return Pipeline(**report.settings_of(task.settings))
+
+
+@contextmanager
+def explained(task: Task) -> Iterator[None]:
+    """Put what the system or a codec refuses into one line."""
+    target = task.output or task.report
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            advice = ". Make room, and the same command goes on from there" * task.is_resumable
+            raise DiskFullError(f"cannot write {target}: {error.strerror}{advice}") from None
+        raise StreamfaceError(f"cannot write {target}: {error.strerror}") from None
+    except av.FFmpegError as error:
+        raise StreamfaceError(f"cannot convert {task.source} to {target}: {error.strerror}") from None
+    except MemoryError:
+        raise StreamfaceError(f"there is not enough memory to convert {task.source}") from None
+
+
+def _output_form(task: Task, source: Source, pipeline: Pipeline) -> tuple[Size, Form]:
     """Return the size of a restored frame, and the form of what is written."""
     if task.settings.points is not None and not source.is_still:
         raise StreamfaceError(f"points are for a still, and {task.source} is a video")
     width, height = pipeline.output_size(*source.form.size)
     form = replace(source.form, size=(width * (2 if task.compare else 1), height))
-    check_size("the output", *form.size, is_still=source.is_still)
+    check_size(f"the output for {task.source}", *form.size, is_still=source.is_still)
     return (width, height), form
 
 
@@ -103,6 +128,7 @@ def output_form(task: Task, source: Source, pipeline: Pipeline) -> tuple[Size, F
 def _results(
     source: Source, pipeline: Pipeline, size: Size, warm_up: list[report.Line], next_track: int
 ) -> Iterator[Iterator[Result]]:
+    """Start the threads, and give the results that follow the warm-up."""
     depth = min(max(_QUEUE_PIXELS // (size[0] * size[1]), 1), _LONGEST_QUEUE)
     with ahead(((frame, frame.time or 0.0) for frame in source), depth) as frames:
         scenes: Iterable[Scene]
@@ -112,11 +138,8 @@ def _results(
             scenes = pipeline.find_ahead(frames)
         if warm_up:
             scenes = rejoined(scenes, warm_up, next_track)
-        with (
-            ahead(scenes, depth) as found,
-            ahead((pipeline.restore(s, size) for s in found), depth) as results,
-        ):
-            yield islice(results, len(warm_up), None)
+        with ahead(scenes, depth) as found, ahead((pipeline.restore(s, size) for s in found), depth) as done:
+            yield (r for r in done if not warm_up or report.time_of(r.scene) > warm_up[-1]["time"])
 
 
 def _headers(task: Task) -> Iterator[report.Line]:
@@ -124,49 +147,3 @@ def _headers(task: Task) -> Iterator[report.Line]:
     if task.report:
         checksum = None if task.source == PIPE else report.sha256(task.source)
         yield report.header(task.source.name, checksum, task.settings, task.options)
-
-
-@contextmanager
-def _folder(task: Task, job: str) -> Iterator[Path]:
-    target = task.output or task.report
-    if target and target != PIPE:
-        with workspace(target, job or os.urandom(8).hex()) as folder:  # a pipe is never the same input twice
-            yield folder
-    else:
-        with TemporaryDirectory() as name:
-            yield Path(name)
-
-
-def _publish(task: Task, reports: list[tuple[Path, Path]], outputs: list[tuple[Path, Path]]) -> int:
-    """Give the files their names, the output last. Return its size in bytes."""
-    size = sum(made.stat().st_size for made, _ in outputs)
-    for _, name in reports + outputs:  # again, as hours may have passed
-        check_file(name, task.source, overwrite=task.overwrite)
-    for made, name in reports + outputs:
-        if task.keeps_file_times:
-            status = task.source.stat()
-            os.utime(made, ns=(status.st_atime_ns, status.st_mtime_ns))
-        with made.open("rb+") as file:
-            os.fsync(file.fileno())
-        shutil.move(made, name)
-    return size
-
-
-@contextmanager
-def _explained(task: Task) -> Iterator[None]:
-    """Put what the system or a codec refuses into one line."""
-    target = task.output or task.report
-    try:
-        yield
-    except OSError as error:
-        if isinstance(error, BrokenPipeError):
-            raise
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise DiskFullError(
-                f"cannot write {target}: {error.strerror}. Make room, and the same command goes on from there"
-            ) from None
-        raise StreamfaceError(f"cannot write {target}: {error.strerror}") from None
-    except av.FFmpegError as error:
-        raise StreamfaceError(f"cannot convert {task.source} to {target}: {error.strerror}") from None
-    except MemoryError:
-        raise StreamfaceError(f"there is not enough memory to convert {task.source}") from None

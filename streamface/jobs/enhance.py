@@ -1,18 +1,22 @@
 """`streamface enhance`, as one call."""
 
+import os
 from collections.abc import Iterable
-from os import PathLike
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from streamface.errors import StreamfaceError
-from streamface.jobs.convert import convert
+from streamface.jobs.batch import Runner, one_by_one, run_batch
+from streamface.jobs.convert import convert, pipeline_for
+from streamface.jobs.planning import plan
 from streamface.jobs.summary import Listener, Summary
 from streamface.jobs.task import Task, seconds
 from streamface.settings import Settings
 from streamface.video.encoder import Encoding
+from streamface.video.reading import PIPE
 
-Name = str | PathLike[str]
+Name = str | os.PathLike[str]
 
 
 def enhance(
@@ -20,25 +24,35 @@ def enhance(
     output: Name | None = None,
     *,
     report: Name | None = None,
+    start: float | str = 0,
+    end: float | str | None = None,
+    compare: bool = False,
+    overwrite: bool = False,
     codec: str | None = None,
     preset: str | None = None,
     crf: float | None = None,
-    start: float | str = 0,
-    end: float | str | None = None,
     deinterlace: str = "auto",
-    compare: bool = False,
-    overwrite: bool = False,
+    format: str | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    dry_run: bool = False,
     progress: Listener | None = None,
     **settings: Any,
 ) -> Summary:
-    """Restore the faces in a video or a still."""
-    sources = [Path(name) for name in ([source] if isinstance(source, str | PathLike) else source)]
-    if output is None and report is None:
-        raise StreamfaceError("name an output with -o")
+    """Restore the faces in a video, a still, or many. The keywords are the command line's options.
+
+    One file that fails raises StreamfaceError. In a batch, which several sources or a folder on either
+    side make, the others go on and the summary's `failed` names it.
+    """
+    sources = [Path(name) for name in ([source] if isinstance(source, str | os.PathLike) else source)]
+    if not sources:
+        raise StreamfaceError("name an input")
+    if not (output or report):
+        raise StreamfaceError("name an output, with -o")
     task = Task(
         sources[0],
-        None if output is None else Path(output),
-        None if report is None else Path(report),
+        Path(output) if output else None,
+        Path(report) if report else None,
         Settings(**settings),
         Encoding(codec, preset, crf),
         seconds("start", start),
@@ -47,4 +61,33 @@ def enhance(
         compare,
         overwrite,
     )
-    return Summary((convert(task, progress),))
+    is_to_folder = output and (os.fspath(output).endswith(("/", os.sep)) or Path(output).is_dir())
+    if len(sources) > 1 or sources[0].is_dir() or is_to_folder:
+        steps = plan(sources, task, (format or "mp4").lower().lstrip("."))
+    elif format:
+        raise StreamfaceError("format is for batches: one file takes its format from the output's suffix")
+    elif not (dry_run or cluster):
+        return Summary((convert(task, progress),))
+    elif PIPE in (task.source, task.output):
+        raise StreamfaceError("dry-run and cluster need files, not -")
+    else:
+        steps = [task]
+    pipeline_for(task)  # a bad model or stage is one error, not one for each file
+    runner, jobs = _runner(len(steps), jobs, cluster, dry_run=dry_run)
+    return Summary(run_batch(steps, runner, progress or (lambda event: None)), is_batch=True, jobs=jobs)
+
+
+def _runner(files: int, jobs: int | None, cluster: str | None, *, dry_run: bool) -> tuple[Runner, int]:
+    # One file needs none of these, and should not wait for them to load.
+    from streamface.jobs.cluster import on_cluster
+    from streamface.jobs.estimate import estimated
+    from streamface.jobs.workers import default_jobs, in_processes
+
+    if jobs is not None and jobs < 1:
+        raise StreamfaceError(f"jobs must be at least 1, not {jobs}")
+    jobs = min(jobs or default_jobs(), files)
+    if dry_run:
+        return estimated, jobs
+    if cluster:
+        return partial(on_cluster, cluster), jobs
+    return (partial(in_processes, jobs) if jobs > 1 else one_by_one), jobs

@@ -1,6 +1,7 @@
 """The report's lines as they are made, from which a job also picks up its tracks again."""
 
 import json
+import os
 import shutil
 from collections import deque
 from collections.abc import Iterator
@@ -35,8 +36,10 @@ class Ledger:
             recent.append(line)
             while len(recent) > _WARM_UP_FRAMES and recent[0]["time"] < line["time"] - WARM_UP:
                 recent.popleft()
-        self._file.truncate(self._file.tell() if count else 0)
-        self._file.seek(0, 2)
+        end = self._file.tell() if count else 0
+        if self._file.seek(0, os.SEEK_END) > end:
+            self._file.truncate(end)
+            self._file.seek(end)
         return list(recent)
 
     def see(self, frame: int, result: Result) -> None:

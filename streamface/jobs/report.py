@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import streamface_models
+
+from streamface.face import Scene
 from streamface.pipeline import Result
 from streamface.settings import Settings
 
@@ -45,7 +47,11 @@ def entry(frame: int, result: Result) -> Line:
         }
         for sighting in result.scene.sightings
     ]
-    return {"frame": frame, "time": round(result.scene.time, 6), "faces": faces}
+    return {"frame": frame, "time": time_of(result.scene), "faces": faces}
+
+
+def time_of(scene: Scene) -> float:
+    return round(scene.time, 6)
 
 
 def encoded(line: Line) -> bytes:

@@ -12,7 +12,7 @@ class Outcome:
 
     source: Path
     output: Path | None
-    status: Literal["done", "skipped", "failed", "planned", "not started"] = "done"
+    status: Literal["done", "skipped", "failed", "planned", "not done"] = "done"
     frames: int = 0
     faces: int = 0  # tracks that were restored
     frames_with_faces: int = 0
@@ -20,7 +20,8 @@ class Outcome:
     seconds: float = 0  # of work; estimated when planned
     size: int = 0  # bytes; estimated when planned
     warnings: tuple[str, ...] = ()
-    error: str = ""
+    reason: str = ""  # why it failed or was skipped
+    is_disk_full: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
-"""Refuse, before any long work, an output that cannot or must not be written."""
+"""The names that a job writes to: refused before any long work, and taken only after it."""
 
+import os
 import re
+import shutil
 from pathlib import Path
 
 from streamface.errors import StreamfaceError
@@ -47,10 +49,28 @@ def check_targets(task: Task, source: Source) -> None:
         check_file(task.report, task.source, overwrite=task.overwrite)
 
 
+def publish(task: Task, made: list[tuple[Path, Path]], report: Path) -> int:
+    """Give the finished files their names, the output last. Return its size in bytes."""
+    size = sum(file.stat().st_size for file, _ in made)
+    moves = [(report, task.report), *made] if task.report else made
+    for _, name in moves:  # again, as hours may have passed
+        check_file(name, task.source, overwrite=task.overwrite)
+    for file, name in moves:
+        with file.open("rb+") as opened:
+            os.fsync(opened.fileno())
+        if task.keeps_file_times:
+            status = task.source.stat()
+            os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+        (shutil.move if file == report else os.replace)(file, name)  # a report may lie on another disk
+    return size
+
+
 def check_file(path: Path, source: Path, *, overwrite: bool) -> None:
     """Refuse a name that has no folder, is the source's, or is taken."""
     if not path.parent.is_dir():
         raise StreamfaceError(f"cannot write {path}: there is no folder {path.parent}")
+    if not os.access(path.parent, os.W_OK):
+        raise StreamfaceError(f"cannot write {path}: its folder is read-only")
     if not path.exists():
         return
     if source.exists() and path.samefile(source):

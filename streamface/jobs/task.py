@@ -12,6 +12,7 @@ from streamface.jobs import report
 from streamface.settings import OCCLUDERS, Settings
 from streamface.video.encoder import Encoding
 from streamface.video.prepare import DEINTERLACE
+from streamface.video.reading import PIPE
 from streamface.video.source import Source
 
 _SAMPLES, _SAMPLE_BYTES = 8, 16384
@@ -43,8 +44,13 @@ class Task:
         encoding = {name: value for name, value in asdict(self.encoding).items() if name != "is_realtime"}
         return encoding | {name: getattr(self, name) for name in ("start", "end", "deinterlace", "compare")}
 
-    def open(self, since: float = 0) -> Source:
-        return Source(self.source, max(self.start, since), self.end or inf, self.deinterlace)
+    @property
+    def is_resumable(self) -> bool:
+        target = self.output or self.report
+        return target is not None and PIPE not in (self.source, target) and target.suffix.lower() != ".y4m"
+
+    def open(self) -> Source:
+        return Source(self.source, self.start, self.end or inf, self.deinterlace)
 
     def fingerprint(self) -> str:
         """Name this work: another input, setting or model gives another name. It reads little of any file."""

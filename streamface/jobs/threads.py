@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_PATIENCE = 5  # seconds: a step that waits on a silent pipe cannot be stopped
-
 
 @contextmanager
-def ahead(items: Iterable[T], depth: int) -> Iterator[Iterator[T]]:
-    """Make the items in a thread of their own, at most `depth` early. Its errors reach the reader."""
+def ahead(items: Iterable[T], depth: int, patience: float = 5) -> Iterator[Iterator[T]]:
+    """Make the items in a thread of their own, at most `depth` early. Its errors reach the reader.
+
+    On leaving, wait `patience` seconds for the thread: one that waits on a silent pipe cannot be stopped.
+    """
     queue: Queue[tuple[bool, Any]] = Queue(depth)  # (True, an item) or (False, the error if any)
     stopped = Event()
 
@@ -43,4 +44,4 @@ def ahead(items: Iterable[T], depth: int) -> Iterator[Iterator[T]]:
         stopped.set()
         with suppress(Empty):
             queue.get_nowait()  # room for the one item that the thread may be waiting to put
-        thread.join(_PATIENCE)
+        thread.join(patience)

@@ -7,20 +7,29 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from streamface.errors import StreamfaceError
+from streamface.jobs.task import Task
+from streamface.video.reading import PIPE
 
 _FORMAT = 1
 _LONGEST_NAME = 50  # characters, of up to four bytes each
 
 
 @contextmanager
-def workspace(target: Path, job: str) -> Iterator[Path]:
-    """Hold the folder for a target. It keeps the same job's earlier work, and loses any other's.
+def workspace(task: Task, job: str) -> Iterator[Path]:
+    """Hold a task's folder. It keeps the same job's earlier work, and loses any other's.
 
     It goes after success, or when a new job is refused.
     """
+    target = task.output or task.report
+    if target is None or not task.is_resumable:
+        beside = None if target in (None, PIPE) else target and target.parent
+        with TemporaryDirectory(".streamface", ".", beside) as temporary:
+            yield Path(temporary)
+        return
     name = f".{target.name[:_LONGEST_NAME]}.{zlib.crc32(os.fsencode(target.name)):08x}.streamface"
     home = target.with_name(name)
     home.mkdir(exist_ok=True)

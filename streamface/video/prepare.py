@@ -8,7 +8,6 @@ import av
 from av.filter import Graph
 from av.video.stream import VideoStream
 
-from streamface.errors import StreamfaceError
 from streamface.video.form import RGB, UNTAGGED, Form, assumed_matrix, fraction, is_yuv
 
 DEINTERLACE = ("auto", "off", "tff", "bff")
@@ -34,9 +33,7 @@ class Preparer:
 
     form: Form
 
-    def __init__(self, stream: VideoStream, deinterlace: str = "auto") -> None:
-        if deinterlace not in DEINTERLACE:
-            raise StreamfaceError(f"deinterlace must be {', '.join(DEINTERLACE)}, not {deinterlace!r}")
+    def __init__(self, stream: VideoStream, deinterlace: str = "auto", shape: Fraction | None = None) -> None:
         self._stream, self._deinterlace = stream, deinterlace
         self._tick = fraction(stream.time_base)
         self.time_base = self._tick / 2  # a second field falls between two frames
@@ -47,7 +44,7 @@ class Preparer:
         self._kind: tuple[int, int, str, bool] | None = None
         self._graph: Graph | None = None
         self._has_fields = deinterlace in ("tff", "bff")
-        self._shape: Fraction | None = None
+        self.shape = shape  # as displayed, width over height: the first frame's unless given
         self._aspect, self._coded_aspect = Fraction(1), Fraction(0)
 
     def prepare(self, frame: av.VideoFrame) -> Iterator[av.VideoFrame]:
@@ -89,6 +86,8 @@ class Preparer:
             steps.append(f"bwdif=mode=send_field:{choice}")
         turns = _turns(frame)
         steps += turns + self._borders(frame, is_sideways=any("transpose" in turn for turn in turns))
+        if "vflip" in turns or frame.planes[0].line_size < 0:
+            steps.append("copy")  # NumPy cannot view rows that are stored bottom up
         if not steps:
             return None
         graph = Graph()
@@ -106,15 +105,14 @@ class Preparer:
         coded = fraction(self._stream.cctx.sample_aspect_ratio)
         self._coded_aspect = self._coded_aspect or coded
         # The container's word wins, until the bitstream's own changes.
-        declared = fraction(self._stream.sample_aspect_ratio) if coded == self._coded_aspect else 0
+        declared = fraction(self._stream.sample_aspect_ratio) if coded == self._coded_aspect else None
         aspect = declared or coded or Fraction(1)
         width, height = frame.width, frame.height
         if is_sideways:
-            width, height, aspect = height, width, 1 / aspect
+            width, height, aspect = height, width, Fraction(1) / aspect
         shape = aspect * width / height
-        if self._shape is None:
-            self._shape, self._aspect = shape, aspect
-        wider = self._shape / shape
+        self.shape, self._aspect = self.shape or shape, aspect
+        wider = self.shape / shape
         if abs(wider - 1) < _SAME_SHAPE:
             return []
         return [f"pad={round(width * max(wider, 1)) + 1}:{round(height / min(wider, 1)) + 1}:-1:-1"]

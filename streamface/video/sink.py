@@ -1,12 +1,16 @@
 """Write video into a container, with another's sound, subtitles, chapters and tags."""
 
+import mmap
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from math import inf
+from pathlib import Path
 from typing import Any
 
 import av
+from av.audio.stream import AudioStream
 from av.container import InputContainer, OutputContainer
+from av.subtitles.stream import SubtitleStream
 
 from streamface.video import mark
 from streamface.video.encoder import Encoder, Encoding
@@ -100,7 +104,11 @@ class Sink:
             self.mux(self.encode(None))
         for track in self.tracks.values():
             self._carry(track, None)
+        url, is_dated = self.container.name, "creation_time" in self.container.metadata
+        is_mp4 = self.container.format.name in ("mp4", "mov")
         self.container.close()
+        if is_dated and is_mp4 and url.startswith("file:"):
+            _rename_second_date(Path(url.removeprefix("file:")))
 
     @property
     def warnings(self) -> list[str]:
@@ -142,11 +150,14 @@ class Sink:
         self.container.metadata.update(lasting_tags(like.metadata))
         for video in videos_of(like)[:1]:
             self.encoder.stream.metadata.update(lasting_tags(video.metadata))
-        for stream in (*like.streams.audio, *like.streams.subtitles):
+        others: list[AudioStream | SubtitleStream] = [*like.streams.audio, *like.streams.subtitles]
+        for stream in others:
             if track := add_track(self.container, stream):
                 self.tracks[stream.index] = track
             else:
                 self._left_out.append(f"{stream.type} track {stream.index} cannot go into {kind}: try .mkv")
+        if len(like.streams.video) > len(videos_of(like)):
+            self._left_out.append("its cover picture is left out")
         if kind == "matroska":
             for attachment in like.streams.attachments:
                 self.container.add_stream_from_template(attachment)
@@ -159,3 +170,11 @@ class Sink:
                 chapter["start"], chapter["end"] = start, end
                 chapters.append(chapter)
         self.container.set_chapters(chapters)
+
+
+def _rename_second_date(path: Path) -> None:
+    """FFmpeg writes creation_time in the header and as a tag, and reads the two back as one bad date."""
+    old, new = b"mdtacreation_time", b"mdtacreation_date"
+    with path.open("rb+") as file, mmap.mmap(file.fileno(), 0) as data:
+        if (at := data.find(old)) >= 0:
+            data[at : at + len(new)] = new

@@ -1,6 +1,7 @@
 """The frames of a file."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import chain, islice
 from math import inf
 from pathlib import Path
@@ -31,14 +32,21 @@ class Source:
     Iterating gives the prepared frames, once. Their times count from the start of the file.
     """
 
-    def __init__(self, path: Path, start: float = 0, end: float = inf, deinterlace: str = "auto") -> None:
-        self.path, self.start, self.end = path, start, end
+    def __init__(
+        self,
+        path: Path,
+        start: float = 0,
+        end: float = inf,
+        deinterlace: str = "auto",
+        shape: Fraction | None = None,
+    ) -> None:
+        self.path, self.start, self.end, self._deinterlace = path, start, end, deinterlace
         self.container = open_file(path)
         self.damage = Damage()
         self._reached = 0.0
         try:
             self.stream = self._choose_stream(self.container)
-            self._preparer = Preparer(self.stream, "off" if self.is_still else deinterlace)
+            self._preparer = Preparer(self.stream, "off" if self.is_still else deinterlace, shape)
             self._frames = self._read()
             self._peeked = list(islice(self._frames, 1))
             if not self._peeked:
@@ -52,6 +60,10 @@ class Source:
     def __iter__(self) -> Iterator[av.VideoFrame]:
         yield self._peeked.pop()
         yield from islice(self._frames, 0 if self.is_still else None)
+
+    def again(self, start: float) -> "Source":
+        """Open the file anew, to give this source's frames from a later time."""
+        return Source(self.path, max(start, self.start), self.end, self._deinterlace, self._preparer.shape)
 
     def close(self) -> None:
         if self.path != PIPE:  # a thread may still be waiting on the pipe
@@ -131,7 +143,8 @@ class Source:
 
     def _from_key_frame(self) -> Iterator[av.Packet[Any]]:
         """Yield the video's packets, from the last key frame before the start."""
-        stream, held = self._packets(), []
+        stream = self._packets()
+        held: list[av.Packet[Any]] = []
         for packet in stream:
             time = time_of(packet)
             if time is not None and packet.is_keyframe and time < self.start - _REORDERING:

@@ -8,7 +8,7 @@ import av
 from streamface.video.form import fraction
 
 # Seconds. A shorter leap ahead is a pause in the recording, and is kept.
-_BACK, _AHEAD = 0.5, 3600
+_BACK, _AHEAD = 0.05, 3600
 _SAME_JUMP = 5
 
 
@@ -19,7 +19,7 @@ class Timeline:
         self._may_jump = may_jump
         self._latest = -start
         self._shifts: dict[int, int] = {}  # by stream, in its ticks
-        self._ends: dict[int, int] = {}
+        self._lasts: dict[int, tuple[int, int]] = {}  # by stream: dts and duration
 
     def move(self, packet: av.Packet[Any]) -> None:
         index = packet.stream_index
@@ -27,15 +27,15 @@ class Timeline:
             self._shifts[index] = round(self._latest / fraction(packet.time_base))
         if self._may_jump and packet.dts is not None:
             self._follow(packet.dts, index, fraction(packet.time_base))
-            self._ends[index] = packet.dts + self._shifts[index] + (packet.duration or 1)
+            self._lasts[index] = packet.dts + self._shifts[index], packet.duration or 1
         shift(packet, self._shifts[index])
 
     def _follow(self, dts: int, index: int, tick: Fraction) -> None:
-        end = self._ends.get(index)
-        if end is None or -_BACK < (dts + self._shifts[index] - end) * float(tick) < _AHEAD:
+        last, duration = self._lasts.get(index, (dts + self._shifts[index], 0))
+        if -_BACK < (dts + self._shifts[index] - last) * float(tick) < _AHEAD:
             return
         # The first stream to jump sets the shift, and the others take the same to stay in sync.
-        needed = (end - dts) * tick
+        needed = (last + duration - dts) * tick
         if abs(needed - self._latest) > _SAME_JUMP or round(self._latest / tick) == self._shifts[index]:
             self._latest = needed
         self._shifts[index] = round(self._latest / tick)

@@ -31,7 +31,8 @@ class Y4mSink:
         (width, height), rate, aspect = form.size, form.rate, form.aspect
         header = (
             f"YUV4MPEG2 W{width} H{height} F{rate.numerator}:{rate.denominator} Ip"
-            f" A{aspect.numerator}:{aspect.denominator} C{name}{' XCOLORRANGE=FULL' * is_full} XENHANCED=streamface\n"
+            f" A{aspect.numerator}:{aspect.denominator} C{name}"
+            f"{' XCOLORRANGE=FULL' * is_full} XENHANCED=streamface\n"
         )
         file.write(header.encode())
 

@@ -1,0 +1,70 @@
+"""Many files: each is tried, whatever becomes of the others."""
+
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+
+from streamface.errors import StreamfaceError
+from streamface.jobs.convert import DiskFullError, convert, explained
+from streamface.jobs.summary import Listener, Outcome, Queued
+from streamface.jobs.task import Task
+from streamface.video.mark import job_of
+from streamface.video.reading import PIPE
+
+# Does the tasks, and yields their outcomes as they come. Closing it stops the work.
+Runner = Callable[[Sequence[Task], Listener], Generator[Outcome, None, None]]
+
+
+def run_batch(steps: Sequence[Task | Outcome], runner: Runner, listener: Listener) -> tuple[Outcome, ...]:
+    listener(Queued(len(steps)))
+    outcomes = {step.source: step for step in steps if isinstance(step, Outcome)}
+    for outcome in outcomes.values():
+        listener(outcome)
+    with closing(runner([step for step in steps if isinstance(step, Task)], listener)) as ended:
+        for outcome in ended:
+            outcomes[outcome.source] = outcome
+            listener(outcome)
+            if outcome.is_disk_full:
+                break
+    return tuple(outcomes.get(step.source) or Outcome(step.source, step.output, "not done") for step in steps)
+
+
+def one_by_one(tasks: Sequence[Task], listener: Listener) -> Generator[Outcome, None, None]:
+    return (attempt(task, listener) for task in tasks)
+
+
+def attempt(task: Task, listener: Listener | None = None) -> Outcome:
+    """Convert a file unless that has been done. Whatever goes wrong is told in the outcome."""
+    try:
+        with explained(task):
+            if finished := already_finished(task):
+                return finished
+            for target in filter(None, (task.output, task.report)):
+                target.parent.mkdir(parents=True, exist_ok=True)
+        return convert(task, listener)
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        return failure(task, error)
+
+
+def already_finished(task: Task) -> Outcome | None:
+    """Return an outcome if the output's mark names this very job."""
+    job = job_of(task.output) if task.output and task.source != PIPE and task.source.is_file() else None
+    if job is None:
+        return None
+    if job != task.fingerprint():
+        if task.overwrite:
+            return None
+        raise StreamfaceError(
+            f"{task.output} was made from another input or other settings: add --overwrite to replace it"
+        )
+    if task.report and not task.report.exists():
+        return None
+    return Outcome(task.source, task.output, "skipped", reason=f"{task.output} is finished")
+
+
+def failure(task: Task, error: BaseException) -> Outcome:
+    reason = str(error) if isinstance(error, StreamfaceError) else f"cannot convert {task.source}: {error!r}"
+    return Outcome(
+        task.source, task.output, "failed", reason=reason, is_disk_full=isinstance(error, DiskFullError)
+    )
