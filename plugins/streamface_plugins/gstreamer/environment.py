@@ -1,6 +1,7 @@
 """The environment variables with which GStreamer finds the element."""
 
 import os
+import re
 import shlex
 import shutil
 import site
@@ -16,15 +17,19 @@ INSTALL = (
     " gir1.2-gst-plugins-base-1.0"
 )
 _LOADER = str(Path(__file__).parent / "loader")
+_VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
 _PROBE = "import gi.overrides._gi_gst, sys; print('%d.%d' % sys.version_info[:2], gi.__path__[0], sep='\\n')"
 
 
 def shell_lines() -> str:
     """Return `export` lines for a POSIX shell, once GStreamer has found the element with them."""
     values = variables()
-    check = ["gst-inspect-1.0", "--exists", "streamface"]
-    if subprocess.run(check, env=os.environ | values, capture_output=True, check=False).returncode:
-        raise StreamfaceError(f"GStreamer cannot load the element: {INSTALL}")
+    command, env = ["gst-inspect-1.0", "streamface"], os.environ | values
+    check = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+    if check.returncode:
+        Path(values["GST_REGISTRY"]).unlink(missing_ok=True)  # or the failure would outlast its cause
+        errors = re.findall(r"^\w+Error: .*", check.stderr, re.MULTILINE)
+        raise StreamfaceError(f"GStreamer cannot load the element: {errors[-1] if errors else INSTALL}")
     return "\n".join(f"export {name}={shlex.quote(value)}" for name, value in values.items())
 
 
@@ -35,7 +40,10 @@ def variables() -> dict[str, str]:
     """
     sites = [folder for folder in sys.path if folder in (site.getusersitepackages(), *site.getsitepackages())]
     plugin_path = "GST_PLUGIN_PATH_1_0" if "GST_PLUGIN_PATH_1_0" in os.environ else "GST_PLUGIN_PATH"
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return {
+        # The usual registry bans the Python loader for good, once it has failed under a virtual environment.
+        "GST_REGISTRY": str(cache / "gstreamer-1.0/registry.streamface.bin"),
         plugin_path: _with_loader(plugin_path),
         "PYTHONPATH": _with_loader("PYTHONPATH"),
         "STREAMFACE_SITES": os.pathsep.join(sites),
@@ -53,10 +61,9 @@ def system_python() -> tuple[str, Path]:
         probe = subprocess.run([python, "-I", "-c", _PROBE], capture_output=True, text=True, check=False)
         if probe.returncode == 0:
             theirs, gi = probe.stdout.splitlines()
-            ours = f"{sys.version_info.major}.{sys.version_info.minor}"
-            if theirs != ours:
+            if theirs != _VERSION:
                 raise StreamfaceError(
-                    f"GStreamer runs Python {theirs}, and streamface is installed under Python {ours}:"
+                    f"GStreamer runs Python {theirs}, and streamface is installed under Python {_VERSION}:"
                     f" install it in an environment made with {python} -m venv"
                 )
             return python, Path(gi).parent

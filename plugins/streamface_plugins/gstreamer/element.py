@@ -1,0 +1,151 @@
+"""The element `streamface`."""
+
+import time
+import traceback
+from typing import Any, ClassVar
+
+from streamface.errors import StreamfaceError
+from streamface.face import Face
+from streamface.pipeline import Pipeline
+from streamface.settings import Settings
+from streamface_plugins.gstreamer import buffers
+from streamface_plugins.gstreamer.bindings import GLib, GObject, Gst, GstBase, GstVideo
+from streamface_plugins.gstreamer.properties import DECLARATIONS, options_of
+
+_ANY_SIDE = Gst.IntRange(range(1, GLib.MAXINT))
+_CAPS = Gst.Caps(
+    f"video/x-raw, format={{{', '.join(buffers.FORMATS)}}}, width=[1, MAX], height=[1, MAX],"
+    " framerate=[0/1, 2147483647/1]"
+)
+_PROPERTIES = DECLARATIONS | {
+    "post-messages": (bool, "post-messages", "Post each frame's faces", True, GObject.ParamFlags.READWRITE)
+}
+
+
+class Element(GstBase.BaseTransform):  # type: ignore[misc]
+    """Feeds buffers to a `Pipeline`, which starts afresh at a seek, a new size or a new property."""
+
+    __gtype_name__ = "GstStreamface"
+    __gstmetadata__ = ("streamface", "Filter/Effect/Video", "Restores faces in video", "streamface")
+    __gsttemplates__ = (
+        Gst.PadTemplate.new("sink", Gst.PadDirection.SINK, Gst.PadPresence.ALWAYS, _CAPS),
+        Gst.PadTemplate.new("src", Gst.PadDirection.SRC, Gst.PadPresence.ALWAYS, _CAPS),
+    )
+    __gproperties__: ClassVar = dict(_PROPERTIES)
+
+    def __init__(self) -> None:
+        super().__init__()
+        if not self.is_floating():  # PyGObject took the maker's reference, and GStreamer would complain
+            self._ref()
+            self._force_floating()
+        self._given: dict[str, Any] = {}  # replaced whole, as any thread may set a property
+        self._pipeline: Pipeline | None = None
+        self._pipeline_options: dict[str, Any] = {}
+        self._in = self._out = GstVideo.VideoInfo()
+        self.sinkpad.add_probe(Gst.PadProbeType.EVENT_DOWNSTREAM, _forget_at_segment)
+
+    def do_get_property(self, spec: GObject.ParamSpec) -> Any:
+        return self._given.get(spec.name, _PROPERTIES[spec.name][-2])
+
+    def do_set_property(self, spec: GObject.ParamSpec, value: Any) -> None:
+        self._given = self._given | {spec.name: value}
+        if spec.name == "scale":
+            self.reconfigure_src()
+
+    def do_start(self) -> bool:
+        try:
+            Settings(**options_of(self._given))
+        except StreamfaceError as error:
+            self._post_error(error)
+            return False
+        return True
+
+    def do_stop(self) -> bool:
+        self.forget()
+        return True
+
+    def do_transform_caps(self, direction: Gst.PadDirection, caps: Gst.Caps, wanted: Gst.Caps) -> Gst.Caps:
+        others = Gst.Caps.new_empty()
+        for index in range(caps.get_size()):
+            structure = caps.get_structure(index).copy()
+            (has_width, width), (has_height, height) = map(structure.get_int, ("width", "height"))
+            sides = _ANY_SIDE, _ANY_SIDE
+            if direction == Gst.PadDirection.SINK and has_width and has_height:
+                sides = self._output_size(width, height)
+            structure.set_value("width", sides[0])
+            structure.set_value("height", sides[1])
+            others.append_structure(structure)
+        return wanted.intersect_full(others, Gst.CapsIntersectMode.FIRST) if wanted else others
+
+    def do_transform_size(
+        self, direction: Gst.PadDirection, caps: Gst.Caps, size: int, others: Gst.Caps
+    ) -> tuple[bool, int]:
+        return True, GstVideo.VideoInfo.new_from_caps(others).size
+
+    def do_set_caps(self, incoming: Gst.Caps, outgoing: Gst.Caps) -> bool:
+        old = self._in
+        self._in, self._out = map(GstVideo.VideoInfo.new_from_caps, (incoming, outgoing))
+        if (old.width, old.height) != (self._in.width, self._in.height):
+            self.forget()
+        return True
+
+    def do_transform(self, incoming: Gst.Buffer, outgoing: Gst.Buffer) -> Gst.FlowReturn:
+        try:
+            self._refuse_fields(incoming)
+            pipeline = self._current_pipeline()
+            is_timed = incoming.pts != Gst.CLOCK_TIME_NONE
+            seconds = incoming.pts / Gst.SECOND if is_timed else time.monotonic()
+            scene = pipeline.find(buffers.read(incoming, self._in), seconds)
+            result = pipeline.restore(scene, (self._out.width, self._out.height))
+            buffers.write(result.image, outgoing, self._out)
+        except Exception as error:  # PyGObject would print it, and pass on a frame that was never written
+            self._post_error(error)
+            return Gst.FlowReturn.ERROR
+        if self._given.get("post-messages", True):
+            self._post_faces(incoming.pts, result.faces)
+        return Gst.FlowReturn.OK
+
+    def forget(self) -> None:
+        self._pipeline = None
+
+    def _current_pipeline(self) -> Pipeline:
+        options = options_of(self._given)
+        if self._pipeline is None or options != self._pipeline_options:
+            self._pipeline, self._pipeline_options = Pipeline(**options), options
+        return self._pipeline
+
+    def _output_size(self, width: int, height: int) -> tuple[int, int]:
+        try:
+            scale = Settings(**options_of(self._given)).scale_for(width, height)
+            return round(width * scale), round(height * scale)
+        except StreamfaceError:  # reported at the start, or with the next buffer
+            return width, height
+
+    def _refuse_fields(self, buffer: Gst.Buffer) -> None:
+        mode, modes = self._in.interlace_mode, GstVideo.VideoInterlaceMode
+        is_flagged = int(buffer.get_flags()) & int(GstVideo.VideoBufferFlags.INTERLACED)
+        if is_flagged if mode == modes.MIXED else mode != modes.PROGRESSIVE:
+            raise StreamfaceError("the video is interlaced: put deinterlace before streamface")
+
+    def _post_faces(self, timestamp: int, faces: tuple[Face, ...]) -> None:
+        entries = [
+            Gst.Structure(
+                "face", track=face.track, points=Gst.ValueArray(face.landmarks.points.ravel().tolist())
+            )
+            for face in faces
+        ]
+        stamp = GObject.Value(GObject.TYPE_UINT64, timestamp)
+        structure = Gst.Structure("streamface", timestamp=stamp, faces=Gst.ValueArray(entries))
+        self.post_message(Gst.Message.new_element(self, structure))
+
+    def _post_error(self, error: Exception) -> None:
+        reason = GLib.Error.new_literal(Gst.StreamError.quark(), str(error), Gst.StreamError.FAILED)
+        detail = "" if isinstance(error, StreamfaceError) else traceback.format_exc()
+        self.post_message(Gst.Message.new_error(self, reason, detail))
+
+
+def _forget_at_segment(pad: Gst.Pad, probe: Gst.PadProbeInfo) -> Gst.PadProbeReturn:
+    """A new segment follows every seek, flushing or not, and begins every stream."""
+    if probe.get_event().type == Gst.EventType.SEGMENT:
+        pad.get_parent_element().forget()
+    return Gst.PadProbeReturn.OK
