@@ -97,11 +97,16 @@ class Picture:
         gain, *_, offset = self.colours.to_yuv[0].tolist()
         return sample(self.channels[0], to_picture, size, cv2.INTER_LINEAR) * gain + offset
 
-    def resized(self, size: Size) -> "Picture":
-        """Return a copy of this size in the same format, which is the caller's to paint."""
+    def resized(self, size: Size, to_copy: Affine | None = None) -> "Picture":
+        """Return a copy of this size in the same format, which is the caller's to paint.
+
+        `to_copy` shifts and zooms, to show only a part of the picture.
+        """
         copy = Picture.of(self._blank(size), self.order)
         for old, new in zip(self.planes, copy.planes, strict=True):
-            if old.shape == new.shape:
+            if to_copy:
+                _crop(old, new, copy._to_channel(new) @ to_copy @ self._to_channel(old).inverse)
+            elif old.shape == new.shape:
                 new[...] = old
             else:
                 cv2.resize(old, (new.shape[1], new.shape[0]), new, interpolation=cv2.INTER_CUBIC)
@@ -151,6 +156,15 @@ class Picture:
         if self.image.time_base:
             frame.time_base = self.image.time_base
         return frame
+
+
+def _crop(old: Array, new: Array, to_new: Affine) -> None:
+    """Enlarge, then shift by the part of a pixel that is left: a seventh of a cubic warp's work."""
+    size, (across, down) = (new.shape[1], new.shape[0]), to_new.matrix.diagonal().tolist()
+    left, top, right, bottom = to_new.inverse.bounds(size, (old.shape[1], old.shape[0]), margin=2)
+    large = cv2.resize(old[top:bottom, left:right], None, None, across, down, cv2.INTER_CUBIC)
+    shift = to_new @ Affine.shift(left, top) @ Affine.zoom(across, down).inverse
+    cv2.warpAffine(large, shift.matrix, size, new, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
 
 
 def _mix(matrix: F32, planes: list[F32], is_dense: bool) -> F32:

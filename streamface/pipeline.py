@@ -1,7 +1,8 @@
 """The one path from a frame to a frame with restored faces."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,11 @@ import numpy as np
 from streamface.alignment import normalize, paste
 from streamface.detection.tracking import open_tracker
 from streamface.face import Face, Landmarks, Layout, Scene, Sighting
+from streamface.follow import Follower
 from streamface.geometry import Affine, Size
 from streamface.picture import Image, Picture
 from streamface.settings import Settings
+from streamface.stage import Stage
 from streamface.stages.catalogue import layout_for, stages_for
 
 
@@ -22,12 +25,20 @@ class Result:
     image: Image  # new, and of the kind and pixel format that came in
     faces: tuple[Face, ...]  # those that were restored, as the last stage left them
     scene: Scene  # the untouched frame, and every face found in it
+    crop: Affine | None = None  # from the frame to `image`, where `follow` shows only a part
+
+    def untouched(self) -> Picture:
+        """Return what `image` would be with no face restored."""
+        return self.scene.picture.resized(Picture.of(self.image).size, self.crop)
 
 
 @dataclass(frozen=True)
 class _Memory:
     layout: Layout
-    states: tuple[Any, ...]  # one a stage
+    states: tuple[tuple[Stage, Any], ...]
+
+    def state_of(self, stage: Stage) -> Any:
+        return next((state for owner, state in self.states if owner is stage), None)
 
 
 class Pipeline:
@@ -41,18 +52,29 @@ class Pipeline:
         self._stages = stages_for(self.settings)
         self._tracker = open_tracker(self.settings.landmarker, first_track)
         self._memories: dict[int, _Memory] = {}
+        self._follower = Follower()
+
+    def set_strength(self, strength: float) -> None:
+        """Change the strength from the next frame on. Any thread may call it."""
+        self.settings = replace(self.settings, strength=strength)
+
+    def set_deocclude(self, deocclude: str | Path | None, reference: Sequence[str | Path] = ()) -> None:
+        """Change what is painted out, from any thread. Tracks and the other stages' memory are kept."""
+        settings = replace(self.settings, deocclude=deocclude, reference=reference)
+        others = self._stages[bool(self.settings.deocclude) :]  # the de-occluder is the first stage
+        self.settings, self._stages = settings, stages_for(settings)[: -len(others)] + others
 
     def process(self, frame: Image, time: float) -> Result:
         """Restore the stream's next frame, shown at `time` seconds. The frame is not changed."""
         return self.restore(self.find(frame, time))
 
-    def find(self, frame: Image, time: float, *, still: bool = False) -> Scene:
-        """Find the faces in the stream's next frame. A still is searched whole."""
+    def find(self, frame: Image, time: float, *, still: bool = False, search: bool = True) -> Scene:
+        """Find the next frame's faces. A still is searched whole; without `search`, none is sought anew."""
         picture = Picture.of(frame, self.settings.order)
         if self.settings.points is not None:
             sighting = Sighting(1, Landmarks(np.array(self.settings.points, np.float64)))
             return Scene(picture, time, (sighting,), frozenset({1}))
-        return self._tracker.update(picture, time, still=still)
+        return self._tracker.update(picture, time, still=still, search=search)
 
     def find_ahead(self, frames: Iterable[tuple[Image, float]]) -> Iterator[Scene]:
         """Like `find` on each frame, but late, so that a face is known from when it appears."""
@@ -60,31 +82,40 @@ class Pipeline:
             (Picture.of(frame, self.settings.order), time) for frame, time in frames
         )
 
-    def restore(self, scene: Scene, size: Size | None = None) -> Result:
-        """Restore a scene's faces into a new frame, of `size` or else of the size that `scale` gives."""
+    def restore(self, scene: Scene, size: Size | None = None, *, finest: int | None = None) -> Result:
+        """Restore a scene's faces into a new frame, of `size` or else of the size that `scale` gives.
+
+        To save work, `finest` caps the pixels between a normalized face's eyes. A weight of 0 costs nothing.
+        """
         width, height = scene.picture.size
         size = size or self.output_size(width, height)
-        output = scene.picture.resized(size)
-        to_output = Affine.zoom(size[0] / width, size[1] / height)
+        to_output, crop = Affine.zoom(size[0] / width, size[1] / height), None
+        if self.settings.follow and (view := self._follower.view(scene, scene.sightings)):
+            to_output = crop = to_output @ view
+        output = scene.picture.resized(size, crop)
         self._memories = {track: self._memories[track] for track in scene.alive & self._memories.keys()}
         faces = []
         for sighting in scene.sightings:
-            before, after = self._mend(scene, sighting, to_output.step)
+            if not sighting.weight:
+                continue
+            before, after = self._mend(scene, sighting, to_output.step, finest)
             paste(output, to_output, before, after, self.settings.strength * sighting.weight)
             faces.append(after)
-        return Result(output.image, tuple(faces), scene)
+        return Result(output.image, tuple(faces), scene, crop)
 
     def output_size(self, width: int, height: int) -> Size:
         scale = self.settings.scale_for(width, height)
         return round(width * scale), round(height * scale)
 
-    def _mend(self, scene: Scene, sighting: Sighting, scale: float) -> tuple[Face, Face]:
+    def _mend(self, scene: Scene, sighting: Sighting, scale: float, finest: int | None) -> tuple[Face, Face]:
         memory = self._memories.get(sighting.track)
         layout = layout_for(self.settings.method, sighting.landmarks, scale, memory and memory.layout)
+        if finest and layout.eyes > finest:
+            layout = Layout.tight(finest)
         before = face = normalize(scene.picture, sighting, layout, scene.time, scale)
         states = []
-        for index, stage in enumerate(self._stages):
-            face, state = stage.apply(face, memory.states[index] if memory else None)
-            states.append(state)
+        for stage in self._stages:
+            face, state = stage.apply(face, memory.state_of(stage) if memory else None)
+            states.append((stage, state))
         self._memories[sighting.track] = _Memory(layout, tuple(states))
         return before, face
