@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from streamface.cli.enhance import enhance
+from streamface.cli.live import live
 from streamface.cli.plugins import plugins
 
 app = typer.Typer(
@@ -13,6 +14,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(enhance)
+app.command()(live)
 app.command()(plugins)
 
 
