@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import footage
@@ -20,6 +21,8 @@ from streamface import StreamfaceError
 from streamface.jobs.planning import plan
 from streamface.jobs.summary import Progress
 from streamface.jobs.task import Task
+from streamface.jobs.workers import default_jobs
+from streamface.settings import Settings
 
 LONG_AGO = 1_000_000_000
 
@@ -93,9 +96,20 @@ def test_no_two_inputs_land_on_one_output_or_on_an_input(files):
     assert not outputs & {str(source).lower() for source in sources}
 
 
+@pytest.mark.parametrize(
+    ("cores", "gigabytes", "scale", "jobs"), [(2, 64, 1, 1), (8, 64, 1, 4), (8, 1, 1, 2), (8, 1, 16, 1)]
+)
+def test_jobs_follow_the_cores_and_the_free_memory(hello, monkeypatch, cores, gigabytes, scale, jobs):
+    monkeypatch.setattr(cv2, "getNumberOfCPUs", lambda: cores)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=gigabytes * 10**9))
+    assert default_jobs([Task(hello, None, settings=Settings(scale=scale))] * 6) == jobs
+
+
 def test_reports_go_to_a_folder_too(tree, tmp_path):
     streamface.enhance([tree / "a.avi", tree / "2019"], report=tmp_path / "reports", jobs=1)
     assert names(tmp_path / "reports") == ["2019/b.mp4.jsonl", "a.mp4.jsonl"]
+    again = streamface.enhance([tree / "a.avi", tree / "2019"], report=tmp_path / "reports", jobs=1)
+    assert set(statuses(again).values()) == {"skipped"}
     with pytest.raises(StreamfaceError, match="go to a folder"):
         streamface.enhance(tree, tmp_path / "out.mp4")
 

@@ -74,6 +74,7 @@ def test_compare_puts_the_plain_enlargement_on_the_left(run):
     [
         ("gone.mp4 -o out.mp4", "cannot read gone.mp4: No such file"),
         ("new\nline.mp4 -o out.mp4", r"new\nline.mp4"),
+        ("rtsp://me:secret@127.0.0.1/a -o out.mp4", "for rtsp:// addresses"),
         ("in.mp4", "name an output"),
         ("in.mp4 -o gone/out.mp4", "no folder gone"),
         ("in.mp4 -o out.mp4 --report gone/r.jsonl", "no folder gone"),
@@ -101,7 +102,7 @@ def test_compare_puts_the_plain_enlargement_on_the_left(run):
 def test_a_mistake_gets_one_line_and_leaves_nothing(run, tmp_path, words, cause):
     before = (tmp_path / "in.mp4").read_bytes()
     status, [line] = run(f"enhance {words}")
-    assert status and cause in line
+    assert status and cause in line and "secret" not in line
     assert (names(tmp_path), (tmp_path / "in.mp4").read_bytes()) == (["in.mp4"], before)
 
 

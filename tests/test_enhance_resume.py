@@ -130,6 +130,18 @@ def test_a_change_starts_again(tmp_path, change):
     assert names(tmp_path) == ["in.mp4", "out.mkv"]
 
 
+def test_damage_before_the_join_is_still_told(tmp_path):
+    noise = np.random.default_rng(0).integers(0, 256, (COUNT, 16, 16, 3), np.uint8)
+    source = write(tmp_path / "in.mov", list(noise), "png", "rgb24", rate=1)
+    data = source.read_bytes()
+    at = data.index(b"IHDR", len(data) // 10)
+    source.write_bytes(data[:at] + bytes(12) + data[at + 12 :])
+    interrupt(source, tmp_path / "out.mkv", codec="ffv1")
+    [outcome] = streamface.enhance(source, tmp_path / "out.mkv", scale=1, codec="ffv1").outcomes
+    assert (outcome.resumed_frames > 30, outcome.frames) == (True, COUNT - 1)
+    assert "at least 1 lost" in outcome.warnings[0]
+
+
 def test_two_jobs_never_share_an_output(tmp_path):
     source = write(tmp_path / "in.mp4", footage.faces(1))
 

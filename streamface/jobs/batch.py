@@ -8,7 +8,6 @@ from streamface.jobs.convert import DiskFullError, convert, explained
 from streamface.jobs.summary import Listener, Outcome, Queued
 from streamface.jobs.task import Task
 from streamface.video.mark import job_of
-from streamface.video.reading import PIPE
 
 # Does the tasks, and yields their outcomes as they come. Closing it stops the work.
 Runner = Callable[[Sequence[Task], Listener], Generator[Outcome, None, None]]
@@ -49,18 +48,19 @@ def attempt(task: Task, listener: Listener | None = None) -> Outcome:
 
 def already_finished(task: Task) -> Outcome | None:
     """Return an outcome if the output's mark names this very job."""
-    job = job_of(task.output) if task.output and task.source != PIPE and task.source.is_file() else None
+    target = task.output or task.report
+    job = job_of(target) if target and task.source.is_file() else None
     if job is None:
         return None
     if job != task.fingerprint():
         if task.overwrite:
             return None
         raise StreamfaceError(
-            f"{task.output} was made from another input or other settings: add --overwrite to replace it"
+            f"{target} was made from another input or other settings: add --overwrite to replace it"
         )
     if task.report and not task.report.exists():
         return None
-    return Outcome(task.source, task.output, "skipped", reason=f"{task.output} is finished")
+    return Outcome(task.source, task.output, "skipped", reason=f"{target} is finished")
 
 
 def failure(task: Task, error: BaseException) -> Outcome:

@@ -10,7 +10,7 @@ def side_by_side(result: Result) -> av.VideoFrame:
     """Put the plainly enlarged frame to the left of the restored one."""
     after = Picture.of(result.image)
     width, height = after.size
-    before, both = result.scene.picture.resized(after.size), after.resized((2 * width, height))
+    before, both = result.untouched(), after.resized((2 * width, height))
     for plane, left, right in zip(both.planes, before.planes, after.planes, strict=True):
         plane[:, : left.shape[1]] = left
         plane[:, -right.shape[1] :] = right

@@ -62,7 +62,7 @@ def convert(task: Task, listener: Listener | None = None, watchers: Sequence[Wat
                 if warm_up:
                     source = stack.enter_context(closing(source.again(warm_up[0]["time"])))
                 source.damage.keep_in(folder / "damage")
-                headers = stack.enter_context(ahead(_headers(task), 1, patience=0))
+                headers = stack.enter_context(ahead(_headers(task, job), 1, patience=0))
                 results = stack.enter_context(
                     _results(source, pipeline, size, warm_up, ledger.last_track + 1)
                 )
@@ -142,8 +142,8 @@ def _results(
             yield (r for r in done if not warm_up or report.time_of(r.scene) > warm_up[-1]["time"])
 
 
-def _headers(task: Task) -> Iterator[report.Line]:
+def _headers(task: Task, job: str) -> Iterator[report.Line]:
     """Yield the report's header, if there is to be one. That reads the whole input."""
     if task.report:
         checksum = None if task.source == PIPE else report.sha256(task.source)
-        yield report.header(task.source.name, checksum, task.settings, task.options)
+        yield report.header(task.source.name, checksum, task.settings, task.options, job)

@@ -1,6 +1,7 @@
 """`streamface enhance`, as one call."""
 
 import os
+import re
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from streamface.errors import StreamfaceError
 from streamface.jobs.batch import Runner, one_by_one, run_batch
 from streamface.jobs.convert import convert, pipeline_for
 from streamface.jobs.planning import plan
-from streamface.jobs.summary import Listener, Summary
+from streamface.jobs.summary import Listener, Outcome, Summary
 from streamface.jobs.task import Task, seconds
 from streamface.settings import Settings
 from streamface.video.encoder import Encoding
@@ -44,15 +45,15 @@ def enhance(
     One file that fails raises StreamfaceError. In a batch, which several sources or a folder on either
     side make, the others go on and the summary's `failed` names it.
     """
-    sources = [Path(name) for name in ([source] if isinstance(source, str | os.PathLike) else source)]
+    sources = [_path(name) for name in ([source] if isinstance(source, str | os.PathLike) else source)]
     if not sources:
         raise StreamfaceError("name an input")
     if not (output or report):
         raise StreamfaceError("name an output, with -o")
     task = Task(
         sources[0],
-        Path(output) if output else None,
-        Path(report) if report else None,
+        _path(output) if output else None,
+        _path(report) if report else None,
         Settings(**settings),
         Encoding(codec, preset, crf),
         seconds("start", start),
@@ -73,11 +74,19 @@ def enhance(
     else:
         steps = [task]
     pipeline_for(task)  # a bad model or stage is one error, not one for each file
-    runner, jobs = _runner(len(steps), jobs, cluster, dry_run=dry_run)
+    runner, jobs = _runner(steps, jobs, cluster, dry_run=dry_run)
     return Summary(run_batch(steps, runner, progress or (lambda event: None)), is_batch=True, jobs=jobs)
 
 
-def _runner(files: int, jobs: int | None, cluster: str | None, *, dry_run: bool) -> tuple[Runner, int]:
+def _path(name: Name) -> Path:
+    if scheme := re.match(r"\w[\w+]+://", os.fspath(name)):  # the rest may hold a password
+        raise StreamfaceError(f"enhance works on files: for {scheme[0]} addresses, use streamface live")
+    return Path(name)
+
+
+def _runner(
+    steps: list[Task | Outcome], jobs: int | None, cluster: str | None, *, dry_run: bool
+) -> tuple[Runner, int]:
     # One file needs none of these, and should not wait for them to load.
     from streamface.jobs.cluster import on_cluster
     from streamface.jobs.estimate import estimated
@@ -85,7 +94,8 @@ def _runner(files: int, jobs: int | None, cluster: str | None, *, dry_run: bool)
 
     if jobs is not None and jobs < 1:
         raise StreamfaceError(f"jobs must be at least 1, not {jobs}")
-    jobs = min(jobs or default_jobs(), files)
+    tasks = [step for step in steps if isinstance(step, Task)]
+    jobs = max(min(jobs or default_jobs(tasks), len(tasks)), 1)
     if dry_run:
         return estimated, jobs
     if cluster:

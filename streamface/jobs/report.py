@@ -12,19 +12,22 @@ import streamface_models
 from streamface.face import Scene
 from streamface.pipeline import Result
 from streamface.settings import Settings
+from streamface.video.mark import mark
 
 FORMAT = 1
 Line = dict[str, Any]
 
 
-def header(source: str, sha256: str | None, settings: Settings, options: Mapping[str, Any]) -> Line:
+def header(
+    source: str, sha256: str | None, settings: Settings, options: Mapping[str, Any], job: str = ""
+) -> Line:
     """Return the first line. `source` must hold no secret, and `options` are the job's own."""
     from importlib.metadata import version  # slow to import, and most jobs write no report
 
     return {
         "format": FORMAT,
         "version": version("streamface"),
-        "notice": "Restored detail is a guess, and identifies no one.",
+        "notice": mark(job),
         "input": {"name": source, "sha256": sha256},
         "models": model_checksums(settings.model_folder),
         "settings": settings_of(settings) | dict(options),

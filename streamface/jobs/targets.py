@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 from streamface.errors import StreamfaceError
@@ -28,6 +29,8 @@ def frame_name(pattern: Path, number: int) -> Path:
 
 def check_targets(task: Task, source: Source) -> None:
     output = task.output
+    if output == PIPE and sys.stdout.isatty():
+        raise StreamfaceError("-o - writes raw video: pipe it into a program such as ffmpeg")
     if output and output != PIPE:
         suffix = output.suffix.lower()
         if suffix not in SUFFIXES:

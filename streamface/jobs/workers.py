@@ -9,7 +9,8 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Generator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
+from heapq import nlargest
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
@@ -23,15 +24,32 @@ from streamface.jobs.summary import Listener, Outcome, Progress
 from streamface.jobs.task import Task
 
 _CORES_A_JOB = 2
-_BYTES_A_JOB = 1 << 30  # enough for 1080p
+_BYTES_A_JOB, _BYTES_A_FRAME_PIXEL, _BYTES_A_STILL_PIXEL = 400_000_000, 150, 25
+_FILES_MEASURED = 8
 _CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
 
-def default_jobs() -> int:
-    free = psutil.virtual_memory().available
+def default_jobs(tasks: Sequence[Task]) -> int:
+    """Return as many as the cores allow, and free memory would if all were like the largest files."""
+    most = min(cv2.getNumberOfCPUs() // _CORES_A_JOB, len(tasks))
+    if most <= 1:
+        return 1
+    free: int = psutil.virtual_memory().available
     with suppress(OSError, ValueError):  # there is no such limit
         free = min(free, int(_CONTAINER_MEMORY.read_text()))
-    return max(min(cv2.getNumberOfCPUs() // _CORES_A_JOB, free // _BYTES_A_JOB), 1)
+    present = [task for task in tasks if task.source.is_file()]
+    largest = nlargest(_FILES_MEASURED, present, key=lambda task: task.source.stat().st_size)
+    return max(min(most, free // max(map(_memory, largest), default=_BYTES_A_JOB)), 1)
+
+
+def _memory(task: Task) -> int:
+    with suppress(StreamfaceError), closing(task.open()) as source:
+        width, height = source.form.size
+        pixels = width * height * task.settings.scale_for(width, height) ** 2 * (1 + task.compare)
+        return _BYTES_A_JOB + round(
+            pixels * (_BYTES_A_STILL_PIXEL if source.is_still else _BYTES_A_FRAME_PIXEL)
+        )
+    return _BYTES_A_JOB
 
 
 def in_processes(jobs: int, tasks: Sequence[Task], listener: Listener) -> Generator[Outcome, None, None]:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from streamface.jobs.task import Task
 from streamface.video.reading import PIPE
 
 _FORMAT = 1
+_WORTH_KEEPING = 10  # seconds of work
 _LONGEST_NAME = 50  # characters, of up to four bytes each
 
 
@@ -22,7 +24,7 @@ _LONGEST_NAME = 50  # characters, of up to four bytes each
 def workspace(task: Task, job: str) -> Iterator[Path]:
     """Hold a task's folder. It keeps the same job's earlier work, and loses any other's.
 
-    It goes after success, or when a new job is refused.
+    It goes after success, or when a new job is refused or fails at once.
     """
     target = task.output or task.report
     if target is None or not task.is_resumable:
@@ -40,12 +42,12 @@ def workspace(task: Task, job: str) -> Iterator[Path]:
         for stale in home.iterdir():
             if stale.is_dir() and stale != folder:
                 shutil.rmtree(stale)
-        is_resumed = folder.exists()
+        is_resumed, began = folder.exists(), time.monotonic()
         folder.mkdir(exist_ok=True)
         try:
             yield folder
-        except StreamfaceError:
-            if not is_resumed:
+        except Exception as error:
+            if not (is_resumed or isinstance(error, OSError) or time.monotonic() - began > _WORTH_KEEPING):
                 _remove(home, folder, lock)
             raise
         _remove(home, folder, lock)

@@ -8,8 +8,8 @@ from streamface.video.reading import open_file
 
 KEY = "streamface"
 _TEXT = "enhanced by streamface: restored detail is a guess"
-_PICTURE_SIGNS = (b"\x89PNG", b"\xff\xd8")
-_PICTURE_HEAD = 1 << 20  # bytes: a JPEG's mark follows its EXIF and colour profile
+_MARKED_IN_PLAIN_TEXT = (b"\x89PNG", b"\xff\xd8", b'{"format"')  # pictures and reports
+_HEAD = 1 << 20  # bytes: a JPEG's mark follows its EXIF and colour profile
 
 
 def mark(job: str = "") -> str:
@@ -22,8 +22,8 @@ def job_of(path: Path) -> str | None:
         return None
     try:
         with path.open("rb") as file:
-            is_picture = file.peek().startswith(_PICTURE_SIGNS)
-            text = file.read(_PICTURE_HEAD).decode("latin-1") if is_picture else _tags(path)
+            is_plain = file.peek().startswith(_MARKED_IN_PLAIN_TEXT)
+            text = file.read(_HEAD).decode("latin-1") if is_plain else _tags(path)
     except (OSError, StreamfaceError):
         return None
     found = re.search(re.escape(_TEXT) + r"(?: \(job (\w+)\))?", text)

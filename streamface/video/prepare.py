@@ -112,7 +112,7 @@ class Preparer:
             width, height, aspect = height, width, Fraction(1) / aspect
         shape = aspect * width / height
         self.shape, self._aspect = self.shape or shape, aspect
-        wider = self.shape / shape
+        wider = float(self.shape / shape)
         if abs(wider - 1) < _SAME_SHAPE:
             return []
         return [f"pad={round(width * max(wider, 1)) + 1}:{round(height / min(wider, 1)) + 1}:-1:-1"]

@@ -58,7 +58,7 @@ class Sink:
         self.encoder = Encoder(container, form, encoding)
         self.tracks: dict[int, Copied] = {}  # by the index of the stream that each carries
         self._left_out: list[str] = []
-        self._unreadable = 0
+        self._damaged = 0
         self._last_dts: dict[int, Fraction] = {}
         if like:
             self._take_after(like)
@@ -92,6 +92,7 @@ class Sink:
         track, time = self.tracks.get(packet.stream_index), time_of(packet)
         if track is None or not self._is_within(packet, time):
             return
+        self._damaged += packet.is_corrupt
         shift(packet, -round(self._start / fraction(packet.time_base)))
         if packet.stream and packet.stream.type == "subtitle" and (packet.pts or 0) < 0:
             packet.duration = (packet.duration or 0) + (packet.pts or 0)
@@ -112,8 +113,8 @@ class Sink:
 
     @property
     def warnings(self) -> list[str]:
-        damaged = [f"{self._unreadable} damaged packets of sound or subtitles were left out"]
-        return self._left_out + (damaged if self._unreadable else [])
+        damaged = [f"its sound or subtitles have gaps, where packets are damaged ({self._damaged})"]
+        return self._left_out + (damaged if self._damaged else [])
 
     def _is_within(self, packet: av.Packet[Any], time: float | None) -> bool:
         if time is None:
@@ -131,7 +132,7 @@ class Sink:
         except av.FFmpegError as error:
             if isinstance(error, OSError) and not isinstance(error, PermissionError):  # FFmpeg's plain -1
                 raise
-            self._unreadable += 1
+            self._damaged += 1
 
     def _is_in_order(self, track: Copied, packet: av.Packet[Any]) -> bool:
         """Muxers refuse a packet that steps back in time."""
