@@ -5,11 +5,15 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
 from conftest import ROOT
 from markdown_it import MarkdownIt
+
+from streamface import Face, Result
+from streamface.settings import Settings
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
 RUNNERS = {"python": [sys.executable, "-c"], "sh": ["bash", "-e", "-o", "pipefail", "-c"]}
@@ -53,3 +57,9 @@ def test_no_snippet_escapes_under_another_name():
     assert [
         (place, language) for place, language, _ in blocks() if language not in {*RUNNERS, *NOT_RUN}
     ] == []
+
+
+@pytest.mark.parametrize("kind", [Settings, Result, Face])
+def test_the_python_page_names_every_field(kind):
+    page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    assert [field.name for field in fields(kind) if f"`{field.name}`" not in page] == []

@@ -79,7 +79,8 @@ def test_importing_a_missing_host_says_what_to_install(module, missing, advice):
 @pytest.mark.host("ffmpeg")
 def test_the_pipe_ends_quietly_when_its_reader_goes(hello, tmp_path):
     pipe = (
-        'ffmpeg -v quiet -stream_loop -1 -i "$1" -f yuv4mpegpipe - | "$2" -m streamface enhance - -o - --scale 1'
+        'ffmpeg -v quiet -stream_loop -1 -i "$1" -f yuv4mpegpipe -'
+        ' | "$2" -m streamface enhance - -o - --scale 1'
         ' | ffmpeg -v error -i - -frames:v 2 out.mkv; exit "${PIPESTATUS[1]}"'
     )
     command = ["bash", "-c", pipe, "bash", hello, sys.executable]

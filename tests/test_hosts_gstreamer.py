@@ -47,12 +47,28 @@ def test_the_scale_can_change_while_playing(tmp_path):
     assert (len(sizes), sizes[0], sizes[-1]) == (8, (248, 184), (496, 368))
 
 
+def test_a_new_strength_keeps_the_tracks(tmp_path):
+    frames = clip(8)
+    played = gstreamer_play(frames, tmp_path, {"scale": 1}, after=1, change={"strength": 0.5})
+    assert_same(played["planes"][-1:], library(frames, scale=1, strength=0.5)[-1:])
+
+
 def test_the_caps_colours_are_obeyed(tmp_path):
     frames = clip()
     played = gstreamer_play(frames, tmp_path, {"scale": 1}, caps="colorimetry=1:3:5:1")
     for frame in frames:
         frame.colorspace, frame.color_range = 1, 2  # BT.709, full range
     assert_same(played["planes"], library(frames, scale=1))
+
+
+@pytest.mark.parametrize(("scale", "width", "height"), [("3", 96, 72), ("auto", 128, 96)])
+def test_a_size_asked_for_downstream_chooses_the_sources(scale, width, height):
+    line = (
+        f"gst-launch-1.0 -v videotestsrc num-buffers=1 ! streamface scale={scale}"
+        f" ! video/x-raw,width={width},height={height} ! fakesink"
+    )
+    printed = subprocess.check_output(line.split(), env=os.environ | environment.variables(), text=True)
+    assert "width=(int)32, height=(int)24" in printed
 
 
 def test_interlaced_video_is_refused_with_the_remedy(tmp_path):

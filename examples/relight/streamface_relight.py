@@ -20,11 +20,11 @@ class Light:
 class Relight:
     """Brightens a face that is in shadow, as a fill light would.
 
-    It goes by the face's highlights, not its mean, which would take dark skin for shadow.
+    It goes by the face's highlights, which depend less on the skin's own tone than its mean does.
     """
 
-    highlight: float = 0.6  # the luma that the brightest parts should reach
-    max_gain: float = 2.5  # more would show mostly noise
+    highlight: float = 0.55  # the luma that the brightest parts should reach
+    max_gain: float = 2.0  # more would show mostly noise
     settling: float = 0.5  # seconds
 
     def apply(self, face: Face, previous: Light | None) -> tuple[Face, Light]:

@@ -24,7 +24,8 @@ window.RTCPeerConnection = class extends RTCPeerConnection {
 }
 """
 SNAPSHOT = """(video) => {
-  const canvas = Object.assign(document.createElement("canvas"), {width: video.videoWidth, height: video.videoHeight});
+  const canvas = document.createElement("canvas");
+  [canvas.width, canvas.height] = [video.videoWidth, video.videoHeight];
   canvas.getContext("2d").drawImage(video, 0, 0);
   return canvas.toDataURL().split(",")[1];
 }"""

@@ -18,7 +18,7 @@ from streamface import Pipeline, StreamfaceError
 from streamface.picture import Picture
 
 RATE = footage.RATE
-_GSTREAMER_FORMATS = {"yuv420p": "i420", "yuv422p": "y42b", "yuv444p": "y444", "yuv420p10le": "i420-10le"}
+_GSTREAMER_FORMATS = {"yuv420p": "i420", "rgb24": "rgb", "bgr0": "bgrx", "yuv420p10le": "i420-10le"}
 
 
 def clip(count=5, pix_fmt="yuv420p", size=footage.SIZE):
@@ -138,9 +138,10 @@ def gstreamer_play(frames, folder, properties, *, caps="", **actions):
     (folder / "in.raw").write_bytes(b"".join(plane.tobytes() for frame in padded for plane in frame))
     *offsets, size = np.cumsum([0] + [plane.size for plane in padded[0]])
     first, name = frames[0], frames[0].format.name
+    known_as = _GSTREAMER_FORMATS.get(name, name)
     description = (
         f"filesrc location=in.raw ! rawvideoparse width={first.width} height={first.height} frame-size={size}"
-        f" format={_GSTREAMER_FORMATS.get(name, name.removesuffix('24').replace('0', 'x'))} framerate={RATE}/1"
+        f" format={known_as} framerate={RATE}/1"
         f" plane-strides=<{','.join(str(plane.shape[1]) for plane in padded[0])}>"
         f" plane-offsets=<{','.join(map(str, offsets))}> {caps}"
     )

@@ -6,13 +6,14 @@ from typing import Any, ClassVar
 
 from streamface.errors import StreamfaceError
 from streamface.face import Face
+from streamface.geometry import Size
 from streamface.pipeline import Pipeline
 from streamface.settings import Settings
 from streamface_plugins.gstreamer import buffers
 from streamface_plugins.gstreamer.bindings import GLib, GObject, Gst, GstBase, GstVideo
 from streamface_plugins.gstreamer.properties import DECLARATIONS, options_of
 
-_ANY_SIDE = Gst.IntRange(range(1, GLib.MAXINT))
+_ANY_SIZE = (Gst.IntRange(range(1, GLib.MAXINT)),) * 2
 _CAPS = Gst.Caps(
     f"video/x-raw, format={{{', '.join(buffers.FORMATS)}}}, width=[1, MAX], height=[1, MAX],"
     " framerate=[0/1, 2147483647/1]"
@@ -23,7 +24,7 @@ _PROPERTIES = DECLARATIONS | {
 
 
 class Element(GstBase.BaseTransform):  # type: ignore[misc]
-    """Feeds buffers to a `Pipeline`, which starts afresh at a seek, a new size or a new property."""
+    """Feeds buffers to a `Pipeline`, which starts afresh at a seek, a new size or a new option."""
 
     __gtype_name__ = "GstStreamface"
     __gstmetadata__ = ("streamface", "Filter/Effect/Video", "Restores faces in video", "streamface")
@@ -40,7 +41,6 @@ class Element(GstBase.BaseTransform):  # type: ignore[misc]
             self._force_floating()
         self._given: dict[str, Any] = {}  # replaced whole, as any thread may set a property
         self._pipeline: Pipeline | None = None
-        self._pipeline_options: dict[str, Any] = {}
         self._in = self._out = GstVideo.VideoInfo()
         self.sinkpad.add_probe(Gst.PadProbeType.EVENT_DOWNSTREAM, _forget_at_segment)
 
@@ -67,14 +67,13 @@ class Element(GstBase.BaseTransform):  # type: ignore[misc]
     def do_transform_caps(self, direction: Gst.PadDirection, caps: Gst.Caps, wanted: Gst.Caps) -> Gst.Caps:
         others = Gst.Caps.new_empty()
         for index in range(caps.get_size()):
-            structure = caps.get_structure(index).copy()
+            structure = caps.get_structure(index)
             (has_width, width), (has_height, height) = map(structure.get_int, ("width", "height"))
-            sides = _ANY_SIDE, _ANY_SIDE
-            if direction == Gst.PadDirection.SINK and has_width and has_height:
-                sides = self._output_size(width, height)
-            structure.set_value("width", sides[0])
-            structure.set_value("height", sides[1])
-            others.append_structure(structure)
+            sizes = self._sizes_across(direction, width, height) if has_width and has_height else [_ANY_SIZE]
+            for size in sizes:
+                other = structure.copy()
+                other["width"], other["height"] = size
+                others.append_structure(other)
         return wanted.intersect_full(others, Gst.CapsIntersectMode.FIRST) if wanted else others
 
     def do_transform_size(
@@ -109,17 +108,31 @@ class Element(GstBase.BaseTransform):  # type: ignore[misc]
         self._pipeline = None
 
     def _current_pipeline(self) -> Pipeline:
-        options = options_of(self._given)
-        if self._pipeline is None or options != self._pipeline_options:
-            self._pipeline, self._pipeline_options = Pipeline(**options), options
+        settings = Settings(**(options := options_of(self._given)))
+        if self._pipeline and self._pipeline.settings.strength != settings.strength:
+            self._pipeline.set_strength(
+                settings.strength
+            )  # as a slider moves, the faces must not fade in anew
+        if self._pipeline is None or self._pipeline.settings != settings:
+            self._pipeline = Pipeline(**options)
         return self._pipeline
 
-    def _output_size(self, width: int, height: int) -> tuple[int, int]:
+    def _sizes_across(self, direction: Gst.PadDirection, width: int, height: int) -> list[Size]:
+        """Return the sizes that one pad may have when the other has this one."""
         try:
-            scale = Settings(**options_of(self._given)).scale_for(width, height)
-            return round(width * scale), round(height * scale)
+            settings = Settings(**options_of(self._given))
         except StreamfaceError:  # reported at the start, or with the next buffer
-            return width, height
+            return [(width, height)]
+
+        def enlarged(width: int, height: int) -> Size:
+            scale = settings.scale_for(width, height)
+            return round(width * scale), round(height * scale)
+
+        if direction == Gst.PadDirection.SINK:
+            return [enlarged(width, height)]
+        scales = (1, 2, 4) if isinstance(settings.scale, str) else (settings.scale,)
+        sources = [(round(width / scale), round(height / scale)) for scale in scales]
+        return [size for size in sources if enlarged(*size) == (width, height)]
 
     def _refuse_fields(self, buffer: Gst.Buffer) -> None:
         mode, modes = self._in.interlace_mode, GstVideo.VideoInterlaceMode
