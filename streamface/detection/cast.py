@@ -16,6 +16,7 @@ _OVERLAPPING, _SAME_PLACE = 0.45, 0.25
 _MEMORY = 2.0  # seconds that a missing face may stay away
 _LOOK_AGAIN = 0.2, 0.6, _MEMORY  # seconds after its loss at which its surroundings are searched
 _SURROUNDINGS = 7
+_PATIENCE, _RETRY = 0.5, 0.06  # seconds in all, and between looks, for a face that may be returning
 
 
 @dataclass
@@ -23,6 +24,7 @@ class _Missing:
     trace: Trace
     absent: float = 0
     next_search: float = 0
+    patience: float = _PATIENCE
 
 
 class Cast:
@@ -32,6 +34,11 @@ class Cast:
         self._judge, self._numbers = judge, numbers
         self.tracks: list[Track] = []
         self._missing: dict[int, _Missing] = {}
+        self._elapsed = 0.0
+
+    @property
+    def crops(self) -> list[Crop]:
+        return [track.crop for track in self.tracks]
 
     @property
     def alive(self) -> frozenset[int]:
@@ -39,6 +46,7 @@ class Cast:
 
     def follow(self, picture: Picture, elapsed: float) -> list[Track]:
         """Carry every track to the next picture. Return those that are lost there."""
+        self._elapsed = elapsed
         for missing in self._missing.values():
             missing.absent += elapsed
             missing.trace.age += elapsed
@@ -54,7 +62,7 @@ class Cast:
                 self._lose(min(pair, key=lambda track: track.trace.likeness(track.look)))
         return [track for track in followed if track not in self.tracks]
 
-    def whereabouts(self, picture: Picture, *, only_new: bool) -> list[Crop]:
+    def whereabouts(self, picture: Picture, *, only_new: bool = False) -> list[Crop]:
         """Return tiles around the missing faces that are due a search, or only around those just lost."""
         tiles = []
         for missing in self._missing.values():
@@ -69,20 +77,32 @@ class Cast:
         """Start a track on each face in the tiles that has none. Return their numbers and first readings."""
         readings = self._new_faces(picture, tiles)
         returned = self._recognize(picture, readings)
+        traces = {number: self._missing.pop(number).trace for number in returned.values()}
         started = []
         for reading in readings:
-            number = returned[reading] if reading in returned else next(self._numbers)
-            missing = self._missing.pop(number, None)
-            self.tracks.append(Track(number, picture, reading, missing.trace if missing else None))
-            started.append((number, reading))
+            if reading in returned or not self._postpone(reading):
+                number = returned[reading] if reading in returned else next(self._numbers)
+                self.tracks.append(Track(number, picture, reading, traces.get(number)))
+                started.append((number, reading))
         return started
+
+    def _postpone(self, stranger: Reading) -> bool:
+        """A stranger where a missing face is expected may be that face, still half hidden: wait a little."""
+        wait = max(_RETRY, self._elapsed)
+        for missing in self._missing.values():
+            is_expected = missing.absent > 0 and overlap(stranger.mesh.crop, missing.trace.expected)
+            if is_expected and missing.patience > 2 * wait:
+                missing.patience -= wait
+                missing.next_search = missing.absent + _RETRY
+                return True
+        return False
 
     def _lose(self, track: Track) -> None:
         self.tracks.remove(track)
         self._missing[track.number] = _Missing(track.trace)
 
     def _new_faces(self, picture: Picture, tiles: Iterable[Crop]) -> list[Reading]:
-        known = [track.crop for track in self.tracks]
+        known = self.crops
         readings = []
         for tile in tiles:
             for candidate in self._judge.candidates(picture, tile):

@@ -90,7 +90,7 @@ def _fit(terms: Points, moves: Points, trust: F64) -> tuple[list[complex], F64]:
         weighted = terms.conj().T * (weights / weights.sum())
         solution = np.linalg.solve(weighted @ terms + _RESTRAINT, weighted @ moves)
         misses = abs(moves - terms @ solution)
-    return solution.tolist(), misses
+    return solution.tolist(), np.asarray(misses, np.float64)
 
 
 def _texture(picture: Picture, crop: Crop) -> Array:

@@ -15,9 +15,10 @@ _PRESENCE_SHARE = 0.05
 # The evidence that a new face needs, by its eye distance. A tiny face cannot look as sure as a large one.
 _NEEDED = (5, 10), (1.12, 1.24)
 _LENIENCY = 0.35  # how much less a face needs that is already followed
+_THUMBNAIL = 64  # so small a frame has little room for false faces, and gets half that
 _SHORT_VIEW, _FULL_VIEW = 2.5, 5  # each detector is surest of a face whose crop is so many times smaller
 _PROMISING = 0.5  # a closer look that scores less ends the matter
-_STRONG = 0.65  # unless the tile scored this: then the look is tried again, a little farther off
+_STRONG = 0.55  # unless the tile scored this: then the look is tried again, a little farther off
 _FARTHER = 1.35
 
 
@@ -30,14 +31,24 @@ class Judge:
 
     def candidates(self, picture: Picture, tile: Crop) -> list[Detection]:
         """Return what might be faces in a tile."""
-        return self._full.detect(picture, tile, _CANDIDATE)
+        found = self._full.detect(picture, tile, _CANDIDATE)
+        if tile.side > max(picture.size):  # a face may fill the frame, which is too near for full range
+            found += self._short.detect(picture, Crop(tile.centre, 1.4 * max(picture.size)), _PROMISING)
+        return sorted(found, key=lambda each: -each.score)
 
     def admit(self, picture: Picture, candidate: Detection) -> Reading | None:
         """Return the mesh of a candidate, if it is a face."""
-        closer = _centred(self._short, picture, candidate.crop, _SHORT_VIEW)
+        # A tile's guess at the tilt and place is often far off, so the first look is upright and lax.
+        upright = Crop(candidate.crop.centre, candidate.crop.side)
+        closer = _centred(self._short, picture, upright, _SHORT_VIEW, within=0.5)
         if closer.score < _PROMISING and candidate.score >= _STRONG:
             closer = _centred(self._short, picture, candidate.crop, _SHORT_VIEW * _FARTHER)
-        return self._weigh(picture, closer, 0) if closer.score >= _PROMISING else None
+        if closer.score < _PROMISING:
+            return None
+        if closer.crop.across.real < abs(closer.crop.across.imag):  # lying down, but which way up?
+            ways = (_centred(self._short, picture, closer.crop.scaled(way), _SHORT_VIEW) for way in (1, -1))
+            closer = max(ways, key=lambda each: each.score)
+        return self._weigh(picture, closer, _LENIENCY / 2 if max(picture.size) <= _THUMBNAIL else 0)
 
     def uphold(self, picture: Picture, crop: Crop) -> Reading | None:
         """Return a fresh mesh of a followed face that the mesh alone is unsure of, if it is still there."""
@@ -66,10 +77,12 @@ class Judge:
         return reduce(_pooled, filter(None, others), reading)
 
 
-def _centred(detector: Detector, picture: Picture, crop: Crop, view: float) -> Detection:
-    """Detect again, upright and at the best size. Where the face is not seen again, it scores 0."""
+def _centred(
+    detector: Detector, picture: Picture, crop: Crop, view: float, within: float = 0.25
+) -> Detection:
+    """Detect again, at the best size. Where the face is not seen again, it scores 0."""
     found = detector.detect(picture, crop.scaled(view), least=0.15)
-    same = (each for each in found if each.crop.gap(crop) < 0.25 and each.crop.ratio(crop) < 1.8)
+    same = (each for each in found if each.crop.gap(crop) < within and each.crop.ratio(crop) < 1.8)
     return next(same, Detection(crop, 0))
 
 

@@ -10,6 +10,8 @@ from streamface.picture import Picture
 
 _CELLS, _CELL = 4, 6
 _HEAD = 0.8  # of the mesh's crop
+# From frame to frame, the `best_half` of a face keeps above this. That of two people stays below.
+UNCHANGED = 0.88
 
 
 @dataclass(frozen=True, eq=False)

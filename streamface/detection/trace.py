@@ -7,7 +7,7 @@ import numpy as np
 
 from streamface.arrays import F32
 from streamface.detection.crop import Crop
-from streamface.detection.look import Look
+from streamface.detection.look import UNCHANGED, Look
 from streamface.picture import Picture
 
 _STEADYING = 0.15  # seconds, of the velocity
@@ -50,10 +50,10 @@ class Trace:
         if gap > min(_REACH + _SPEED * self.age, _FARTHEST) or crop.ratio(self.crop) > _GROWTH:
             return None
         look, colours = Look.of(picture, crop), _colours(picture, crop)
-        margin = max(
-            look.likeness(known) - float(np.interp(abs(colours - its_colours).sum(axis=0).mean(), *_NEEDED))
-            for known, its_colours in self._views
-        )
+        margin = -1.0
+        for known, its_colours in self._views:
+            needed = float(np.interp(abs(colours - its_colours).sum(axis=0).mean(), *_NEEDED))
+            margin = max(margin, look.likeness(known) - needed, look.best_half(known) - UNCHANGED)
         return margin - gap / 20 if margin >= 0 else None
 
 

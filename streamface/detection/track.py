@@ -4,7 +4,7 @@ from streamface.detection.crop import Crop, are_inside
 from streamface.detection.estimate import Estimate
 from streamface.detection.flow import Flow
 from streamface.detection.judge import Judge
-from streamface.detection.look import Look
+from streamface.detection.look import UNCHANGED, Look
 from streamface.detection.mesh import SURE, Mesh, Reading
 from streamface.detection.trace import Trace
 from streamface.face import Sighting
@@ -20,9 +20,8 @@ _MEMORIZE_EVERY = 0.3
 _CLEAR = 8  # the presence of a face with plain features
 _MOMENTUM = 0.7  # the share of the last shift that is expected again
 _JUMP = 0.1  # in sides of the crop
-# From frame to frame, the `best_half` of a face's looks keeps above the first. Two people's stays
-# below it, and their `likeness` below the second.
-_UNCHANGED, _ALIKE = 0.88, 0.6
+_ALIKE = 0.6  # two people's `likeness` stays below this
+_HIDDEN = 0.45  # and with less than this, a face among others may be behind one
 
 
 class Track:
@@ -68,12 +67,15 @@ class Track:
         self._velocity = motion.shift / elapsed
         estimate.move(motion, elapsed)
         self.look = Look.of(picture, self.crop)
-        if self.look.best_half(before) < _UNCHANGED:
+        if self.look.best_half(before) < UNCHANGED:
             if self.look.likeness(before) < _ALIKE:
                 return False
             estimate.distrust()
-        if self._until_read <= 0 or estimate.is_stale:
-            self._read(picture, judge)
+        seems_hidden = is_crowded and self.trace.likeness(self.look) < _HIDDEN
+        if self._until_read <= 0 or estimate.is_stale or seems_hidden:
+            is_sure = self._read(picture, judge)
+            if seems_hidden and not is_sure:
+                self._doubted = _GIVE_UP
         estimate.ease(elapsed)
         self._clarity = _clarity(estimate.mesh, picture.size)
         if not (is_crowded or self.is_doubted):
@@ -89,11 +91,13 @@ class Track:
         if self._doubted is not None:
             self._doubted += elapsed
 
-    def _read(self, picture: Picture, judge: Judge) -> None:
+    def _read(self, picture: Picture, judge: Judge) -> bool:
+        """Correct the estimate, and prove or doubt the face. Return whether the mesh alone was sure."""
         self._until_read = _READ_EVERY
         was_clear = self._estimate.usual_presence >= _CLEAR
         reading = self._own(picture, judge.landmarker.read(picture, self.crop))
-        if reading and reading.presence >= SURE:
+        is_sure = reading is not None and reading.presence >= SURE
+        if is_sure:
             self._prove(0 if was_clear else _CHECK_EVERY)
         elif self._until_check <= 0:
             if upheld := self._own(picture, judge.uphold(picture, self.crop)):
@@ -101,10 +105,11 @@ class Track:
                 self._prove(_CHECK_EVERY)
             else:
                 self._until_check = self._until_read = _RECHECK_AFTER
-                is_half_covered = was_clear and self.look.best_half(self._proven_look) >= _UNCHANGED
+                is_half_covered = was_clear and self.look.best_half(self._proven_look) >= UNCHANGED
                 self._doubted = None if is_half_covered else self._doubted or 0
         if reading:
             self._estimate.correct(reading)
+        return is_sure
 
     def _own(self, picture: Picture, reading: Reading | None) -> Reading | None:
         """A reading that jumps, or that ends a doubt, may be of someone passing in front: it must match."""

@@ -1,9 +1,11 @@
 """Finding and following the faces of one stream."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import count
 
 from streamface.detection.cast import Cast
+from streamface.detection.crop import Crop
 from streamface.detection.hindsight import Draft, Fader, hindsight_for, with_hindsight
 from streamface.detection.judge import Judge
 from streamface.detection.mesh import Landmarker, LiteRtLandmarker
@@ -19,6 +21,18 @@ _USUAL_STEP = 1 / 30  # seconds between frames that have the same time
 _LEAST_STEP = 1e-3
 
 
+@dataclass(frozen=True)
+class _Shot:
+    size: Size
+    search: Search
+    cast: Cast
+
+    def tiles(self, picture: Picture, elapsed: float) -> list[Crop]:
+        """One frame's share of the search."""
+        most = self.search.budget(elapsed)
+        return self.cast.whereabouts(picture) + self.search.take(picture, most, self.cast.crops)
+
+
 class Tracker:
     """Gives each frame its faces. The same frames and times always give the same result."""
 
@@ -26,7 +40,8 @@ class Tracker:
         self._judge = Judge(landmarker)
         self._numbers = count(first_track)
         self._cuts, self._fader = Cuts(), Fader()
-        self._shot: tuple[Size, Search, Cast] | None = None
+        self._shot: _Shot | None = None
+        self._unsearched: tuple[Picture, float] | None = None
         self._time = self._clock = 0.0
 
     def update(self, picture: Picture, time: float, *, still: bool = False, search: bool = True) -> Scene:
@@ -36,6 +51,12 @@ class Tracker:
         followed, which sheds work; the search catches up afterwards.
         """
         return self._fader.finish(self._draft(picture, time, still=still, search=search))
+
+    def search(self) -> None:
+        """Do the search that the last `update` left out. What it finds shows from the next one."""
+        if self._shot and self._unsearched:
+            (picture, elapsed), self._unsearched = self._unsearched, None
+            self._shot.cast.search(picture, self._shot.tiles(picture, elapsed))
 
     def look_ahead(self, frames: Iterable[tuple[Picture, float]]) -> Iterator[Scene]:
         """Yield every frame's scene up to a second late, with each face known from when it appears."""
@@ -51,27 +72,26 @@ class Tracker:
         search: bool = True,
         is_held: bool = False,
     ) -> Draft:
-        thumbnail = thumbnail_of(picture)
         step, self._time = time - self._time, time
         elapsed = max(step, _LEAST_STEP) if step > 0 else _USUAL_STEP
         self._clock += elapsed
-        opens_shot = self._cuts.is_cut(thumbnail) or still or step < 0
-        if opens_shot or self._shot is None or self._shot[0] != picture.size:
-            opens_shot = True
-            most = None if still or is_held or self._shot is None else _TILES_AT_A_LIVE_CUT
-            schedule, cast = Search(picture.size, thumbnail), Cast(self._judge, self._numbers)
-            self._shot = picture.size, schedule, cast
-            lost, tiles = [], schedule.take(picture, most if search else 1, ())
+        self._unsearched = None if search else (picture, elapsed)
+        thumbnail, last = thumbnail_of(picture), self._shot
+        if self._cuts.is_cut(thumbnail) or still or step < 0 or last is None or last.size != picture.size:
+            shot = _Shot(picture.size, Search(picture.size, thumbnail), Cast(self._judge, self._numbers))
+            may_stall = still or is_held or last is None
+            most = None if may_stall else _TILES_AT_A_LIVE_CUT if search else 1
+            lost, tiles = [], shot.search.take(picture, most, ())
         else:
-            _, schedule, cast = self._shot
-            lost = cast.follow(picture, elapsed)
-            known = [track.crop for track in cast.tracks]
-            schedule.watch(thumbnail, elapsed, known, hindsight_for(picture, elapsed) if is_held else 0)
-            tiles = cast.whereabouts(picture, only_new=not search)
-            tiles += schedule.take(picture, schedule.budget(elapsed) if search else 0, known)
-        started = cast.search(picture, tiles)
-        faces = {track.number: (track.sighting, track.crop) for track in cast.tracks}
-        return Draft(picture, time, self._clock, opens_shot, faces, cast.alive, started, lost)
+            shot = last
+            lost = shot.cast.follow(picture, elapsed)
+            hindsight = hindsight_for(picture, elapsed) if is_held else 0
+            shot.search.watch(thumbnail, elapsed, shot.cast.crops, hindsight)
+            tiles = shot.tiles(picture, elapsed) if search else shot.cast.whereabouts(picture, only_new=True)
+        self._shot = shot
+        started = shot.cast.search(picture, tiles)
+        faces = {track.number: (track.sighting, track.crop) for track in shot.cast.tracks}
+        return Draft(picture, time, self._clock, shot is not last, faces, shot.cast.alive, started, lost)
 
 
 def open_tracker(landmarker: str, first_track: int = 1) -> Tracker:
