@@ -1,6 +1,7 @@
 """Print what a file costs on a Dask cluster, over converting it in the same process.
 
-It converts copies of a one-frame video both ways, with one worker on loopback.
+It runs a batch that is already finished both ways, with one worker on loopback, so that no conversion's
+time blurs the difference.
 """
 
 import shutil
@@ -28,7 +29,7 @@ def seconds_a_file(inputs: Path, outputs: Path, **options: object) -> float:
             ends.append(time.perf_counter())
 
     summary = streamface.enhance(inputs, outputs, end=0.01, scale=1, progress=note, **options)
-    assert summary.frames == FILES
+    assert not summary.failed
     return statistics.median(later - earlier for earlier, later in pairwise(ends))
 
 
@@ -39,12 +40,13 @@ def main() -> None:
         "scheduler_kwargs": {"dashboard": False},
     }
     with TemporaryDirectory() as name, LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
-        inputs = Path(name, "in")
+        inputs, outputs = Path(name, "in"), Path(name, "out")
         inputs.mkdir()
         for number in range(FILES):
             shutil.copy(SAMPLE, inputs / f"{number}.mp4")
-        here = seconds_a_file(inputs, Path(name, "here"), jobs=1)
-        there = seconds_a_file(inputs, Path(name, "there"), cluster=cluster.scheduler_address)
+        seconds_a_file(inputs, outputs, jobs=1)
+        here = seconds_a_file(inputs, outputs, jobs=1)
+        there = seconds_a_file(inputs, outputs, cluster=cluster.scheduler_address)
     print(f"{here * 1e3:.0f} ms here, {there * 1e3:.0f} ms on the cluster: {(there - here) * 1e3:+.0f} ms")
 
 

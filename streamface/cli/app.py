@@ -5,17 +5,19 @@ from typing import Annotated
 import typer
 
 from streamface.cli.enhance import enhance
+from streamface.cli.help import HeadedCommand
 from streamface.cli.live import live
 from streamface.cli.plugins import plugins
 
 app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-app.command()(enhance)
-app.command()(live)
-app.command()(plugins)
+app.command(cls=HeadedCommand)(enhance)
+app.command(cls=HeadedCommand)(live)
+app.command(cls=HeadedCommand)(plugins)
 
 
 @app.callback(invoke_without_command=True)
