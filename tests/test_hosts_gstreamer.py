@@ -32,10 +32,14 @@ def test_timestamps_are_kept_and_faces_are_posted(tmp_path):
     np.testing.assert_allclose(played["faces"][-1][1][0][1][:2], footage.EYE, atol=3)
 
 
+def test_a_frame_with_no_face_posts_an_empty_list(tmp_path):
+    assert gstreamer_play(clip(1, size=(2, 2)), tmp_path, {})["faces"] == [(0, [])]
+
+
 def test_a_seek_starts_afresh(tmp_path):
     frames = clip(8)
-    played = gstreamer_play(frames, tmp_path, {"scale": 1, "post-messages": False}, after=4, seek=4 * TICK)
-    assert_same(played["planes"], library(frames[:4], scale=1) + library(frames[4:], scale=1))
+    played = gstreamer_play(frames, tmp_path, {"scale": 1, "post-messages": False}, after=2, seek=5 * TICK)
+    assert_same(played["planes"], library(frames[:2], scale=1) + library(frames[5:], scale=1))
     assert played["faces"] == []
 
 

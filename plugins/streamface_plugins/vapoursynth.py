@@ -23,7 +23,7 @@ _KEPT_FRAMES = 8  # in each, beyond one for every thread that may ask out of tur
 _USUAL_RATE = 25  # for a clip that tells none
 
 
-def enhance(clip: vs.VideoNode, *, block: int = 300, warm_up: int = 15, **options: Any) -> vs.VideoNode:
+def enhance(clip: vs.VideoNode, *, block: int = 300, warm_up: int = 8, **options: Any) -> vs.VideoNode:
     """Return the clip with its faces restored. It takes `Pipeline`'s options.
 
     A pipeline remembers earlier frames, and VapourSynth asks in any order. So the clip is cut into

@@ -42,7 +42,7 @@ def play(description, properties, after=0, seek=None, change=None):
         if sample:
             frames.append(describe(sample))
             if len(frames) == after and seek is not None:
-                pipeline.seek_simple(Gst.Format.TIME, Gst.SeekFlags.FLUSH | Gst.SeekFlags.ACCURATE, seek)
+                pipeline.seek_simple(Gst.Format.TIME, Gst.SeekFlags.FLUSH, seek)
             if len(frames) == after and change:
                 element.set_properties(**change)
     pipeline.set_state(Gst.State.NULL)

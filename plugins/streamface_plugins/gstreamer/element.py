@@ -141,14 +141,14 @@ class Element(GstBase.BaseTransform):  # type: ignore[misc]
             raise StreamfaceError("the video is interlaced: put deinterlace before streamface")
 
     def _post_faces(self, timestamp: int, faces: tuple[Face, ...]) -> None:
-        entries = [
-            Gst.Structure(
-                "face", track=face.track, points=Gst.ValueArray(face.landmarks.points.ravel().tolist())
-            )
-            for face in faces
-        ]
-        stamp = GObject.Value(GObject.TYPE_UINT64, timestamp)
-        structure = Gst.Structure("streamface", timestamp=stamp, faces=Gst.ValueArray(entries))
+        # Parsing text is quicker than setting each field through the bindings.
+        points = (", ".join(map(str, face.landmarks.points.ravel().tolist())) for face in faces)
+        entries = ", ".join(
+            f"[face, track=(int){face.track}, points=(double)<{text}>]"
+            for face, text in zip(faces, points, strict=True)
+        )
+        text = f"streamface, timestamp=(guint64){timestamp}, faces=(structure)<{entries}>"
+        structure = Gst.Structure.new_from_string(text)
         self.post_message(Gst.Message.new_element(self, structure))
 
     def _post_error(self, error: Exception) -> None:
