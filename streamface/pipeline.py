@@ -13,6 +13,7 @@ from streamface.face import Face, Landmarks, Layout, Scene, Sighting
 from streamface.follow import Follower
 from streamface.geometry import Affine, Size
 from streamface.picture import Image, Picture
+from streamface.reference import Reference
 from streamface.settings import Settings
 from streamface.stage import Stage
 from streamface.stages.catalogue import layout_for, stages_for
@@ -53,6 +54,7 @@ class Pipeline:
         self._tracker = open_tracker(self.settings.landmarker, first_track)
         self._memories: dict[int, _Memory] = {}
         self._follower = Follower()
+        self._reference = Reference(self.settings) if self.settings.reference else None
 
     def set_strength(self, strength: float) -> None:
         """Change the strength from the next frame on. Any thread may call it."""
@@ -61,6 +63,8 @@ class Pipeline:
     def set_deocclude(self, deocclude: str | Path | None, reference: Sequence[str | Path] = ()) -> None:
         """Change what is painted out, from any thread. Tracks and the other stages' memory are kept."""
         settings = replace(self.settings, deocclude=deocclude, reference=reference)
+        if settings.reference and not (self._reference and self._reference.paths == settings.reference):
+            self._reference = Reference(settings)
         others = self._stages[bool(self.settings.deocclude) :]  # the de-occluder is the first stage
         self.settings, self._stages = settings, stages_for(settings)[: -len(others)] + others
 
@@ -115,7 +119,10 @@ class Pipeline:
         before = face = normalize(scene.picture, sighting, layout, scene.time, scale)
         states = []
         for stage in self._stages:
-            face, state = stage.apply(face, memory.state_of(stage) if memory else None)
+            state = memory.state_of(stage) if memory else None
+            if state is None and self._reference and self.settings.reference:
+                state = self._reference.first_state(stage, scene, sighting.track)
+            face, state = stage.apply(face, state)
             states.append((stage, state))
         self._memories[sighting.track] = _Memory(layout, tuple(states))
         return before, face

@@ -19,7 +19,7 @@ PATCH, STEP = 6, 4  # the paper's 3×3 at step 2, on a grid twice as fine
 MARGIN = 2  # that the luma's change has beyond the face, on each side
 _STIR_COMPONENTS = 8
 _TAPER = np.array([0.25, 0.75, 1, 1, 0.75, 0.25])  # overlapping patches' weights sum to 1
-_CHROMA_GAIN = 30
+_CHROMA_GAIN = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ class PatchMap:
         return ops.unfold(ops.filter(ops.pad(change, 1), self._synthesis), STEP), ops.unfold(tint, 2)
 
     def _map(self, ops: Ops, features: list[Tensor]) -> Tensor:
-        x = ops.conv("gather", ops.concat(features), self.fine, relu=True, gain=0.5)
+        x = ops.conv("gather", ops.concat(features), self.fine)
         x = x + ops.conv("near", x, self.fine, 3, relu=True, gain=0.5)
         y = ops.conv("down", ops.fold(x, 2), self.coarse)
         if self.knows_position:
@@ -87,7 +87,8 @@ class PatchMap:
             hidden = ops.conv(f"block{block}.in", y, self.coarse, 3, relu=True)
             y = y + ops.conv(f"block{block}.out", hidden, self.coarse, 3, gain=0.3)
         x = x + ops.unfold(ops.conv("up", y, 4 * self.fine, gain=0.5), 2)
-        return x + ops.conv("blend", x, self.fine, 3, relu=True, gain=0.5)
+        x = x + ops.conv("blend", x, self.fine, 3, relu=True, gain=0.5)
+        return x * ops.sigmoid(ops.conv("temper", damage, self.fine, gain=0.3))
 
     @staticmethod
     def _analyse(ops: Ops, plane: Tensor, kernel: F32) -> Tensor:
@@ -96,7 +97,7 @@ class PatchMap:
     @cached_property
     def _units(self) -> F32:
         """Coefficients are counted in these, which brings them all near 1."""
-        return self.spread.clip(0.03, 0.1)[:, None, None]
+        return self.spread.clip(0.015, 0.15)[:, None, None]
 
     @cached_property
     def _dim_flat(self) -> F32:

@@ -12,6 +12,7 @@ from streamface.geometry import Affine, warp
 from streamface.network.patch_map import MARGIN, STEP
 from streamface.stages import motion
 
+_USUAL_SLOPE = 0.07
 _OLDEST = 8  # frames past which a memory grows no surer
 
 
@@ -44,6 +45,7 @@ class Recall:
     luma: F32
     chroma: F32
     age: int
+    gain: float  # that brought the inputs to the usual contrast
     field: F32 | None  # the motion since the memory, if there is one
     inputs: tuple[F32, ...]  # the arguments of `PatchMap`, each a batch of one
 
@@ -60,15 +62,21 @@ class Recall:
             stir = motion.follow(memory.seen, field, cv2.INTER_LINEAR) - luma
             drift = motion.follow(memory.chroma, field, cv2.INTER_LINEAR) - chroma
         centred = luma - np.float32(cv2.mean(luma)[0]), cv2.subtract(chroma, cv2.mean(chroma))
-        arrays = centred[0], last, stir, centred[1], drift, _hints(face, age)
+        gain = _gain(luma)
+        arrays = (
+            *(gain * view for view in (centred[0], last, stir, centred[1], drift)),
+            _hints(face, age, gain),
+        )
         inputs = tuple(np.asarray(array, np.float32).reshape(1, *array.shape[:2], -1) for array in arrays)
-        return cls(face.layout, luma, chroma, age, field, inputs)
+        return cls(face.layout, luma, chroma, age, gain, field, inputs)
 
     def restored(self, change: F32, tint: F32) -> Memory:
         """Apply the network's two outputs for this frame, without their batch axis."""
-        luma = self.luma + change[MARGIN:-MARGIN, MARGIN:-MARGIN, 0]
+        luma = self.luma + change[MARGIN:-MARGIN, MARGIN:-MARGIN, 0] / self.gain
         luma.clip(-0.1, 1.1, out=luma)
-        return Memory(self.layout, self.luma, luma, self.chroma + tint, min(self.age + 1, _OLDEST))
+        return Memory(
+            self.layout, self.luma, luma, self.chroma + tint / self.gain, min(self.age + 1, _OLDEST)
+        )
 
 
 def halved_chroma(pixels: F32) -> F32:
@@ -78,17 +86,24 @@ def halved_chroma(pixels: F32) -> F32:
     )
 
 
-def _hints(face: Face, age: int) -> F32:
+def _gain(luma: F32) -> float:
+    """Dim and harsh faces look alike to the network once their slopes are made as steep."""
+    coarse = motion.resize(luma, (luma.shape[1] // 4, luma.shape[0] // 4), cv2.INTER_AREA)[2:-2, 2:-2]
+    slope = cv2.norm(coarse[1:, 1:], coarse[:-1, :-1], cv2.NORM_L1) / coarse.size
+    return _USUAL_SLOPE / (slope + 0.2 * _USUAL_SLOPE)
+
+
+def _hints(face: Face, age: int, gain: float) -> F32:
     """For each patch: the source's and the output's resolution, the memory's age, and where the
     source's pixels lie under it, which tells aliasing from detail."""
     rows, columns = (side // STEP for side in face.pixels.shape[1:])
     (xx, xy, x), (yx, yy, y) = (face.transform @ Affine.zoom(STEP, STEP)).matrix.tolist()
     across, down = log(np.hypot(xx, yx) / STEP), log(np.hypot(xy, yy) / STEP)
-    hints = np.zeros((rows, columns, 9), np.float32)
+    hints = np.zeros((rows, columns, 10), np.float32)
     output = min((across + down) / 2 + log(face.scale), 0)
-    hints[..., :5] = across + 0.7, down + 0.7, 2 * output, float(age == 0), age / _OLDEST
+    hints[..., :6] = across + 0.7, down + 0.7, 2 * output, float(age == 0), age / _OLDEST, log(gain)
     if across < log(0.6):
         i, j = np.arange(columns), np.arange(rows)[:, None]
         phases = tau * np.stack([xx * i + xy * j + x, yx * i + yy * j + y], -1)
-        hints[..., 5:7], hints[..., 7:] = np.cos(phases), np.sin(phases)
+        hints[..., 6:8], hints[..., 8:] = np.cos(phases), np.sin(phases)
     return hints

@@ -25,7 +25,7 @@ def record(
     scale = frames[0].shape[1] / size[0]
     room = eyes / _FEWEST_PIXELS
     lens = random.choice(
-        ["sharp", "soft", "blown up"], p=(0.72, 0.2, 0.08) if scale > 1 else (0.6, 0.12, 0.28)
+        ["sharp", "soft", "blown up"], p=(0.76, 0.16, 0.08) if scale > 1 else (0.6, 0.12, 0.28)
     )
     blow_up = random.uniform(1.6, min(room, 4.5)) if lens == "blown up" and room > 2 else 1
     sensor = _even(size[0] / blow_up), _even(size[1] / blow_up)
@@ -35,7 +35,7 @@ def record(
         kernel = _blur_kernel(sigma, random)
         frames = [np.asarray(cv2.filter2D(frame, -1, kernel), np.float32) for frame in frames]
     frames = [resize(frame, sensor, cv2.INTER_AREA) for frame in frames]
-    if lens == "sharp" and scale > 1 and random.random() < 0.2:
+    if lens == "sharp" and scale > 1 and random.random() < 0.12:
         amount = random.uniform(0.1, 0.7)
         frames = [frame + amount * (frame - cv2.GaussianBlur(frame, (3, 3), 0)) for frame in frames]
     enlarger = int(random.choice(_ENLARGERS))
@@ -45,6 +45,11 @@ def record(
         return _h264(resized, int(random.integers(10, 26)), "veryfast")
     frames = [resize(frame, size, enlarger) for frame in frames]
     return _code(_add_noise(frames, 0.45 if blow_up == 1 else 0.15, random), random)
+
+
+def record_cleanly(frames: Sequence[F32], size: Size) -> list[av.VideoFrame]:
+    """Return the frames as a faultless camera gives them."""
+    return [_to_video(resize(frame, size, cv2.INTER_AREA)) for frame in frames]
 
 
 def _even(length: float) -> int:
@@ -82,7 +87,7 @@ def _code(frames: Sequence[F32], random: np.random.Generator) -> list[av.VideoFr
     raw = [_to_video(frame) for frame in frames]
     codec = random.choice(["none", "h264", "jpeg"], p=(0.25, 0.67, 0.08))
     if codec == "h264":
-        return _h264(raw, round(random.triangular(10, 23, 38)), random.choice(["veryfast", "fast"]))
+        return _h264(raw, round(random.triangular(10, 22, 37)), random.choice(["veryfast", "fast"]))
     if codec == "jpeg":
         quantizer = str(random.integers(2, 14))
         return _through("mjpeg", raw, {"qmin": quantizer, "qmax": quantizer, "strict": "unofficial"})

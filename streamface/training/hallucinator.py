@@ -25,8 +25,9 @@ from streamface.training.portraits import Portrait
 from streamface.training.torch_ops import TorchOps
 
 _BATCH = 12
-_CLIPS = 96
-_RATE, _TUNING_RATE = 4e-3, 1e-3
+_CLIPS = 240
+_RATE, _TUNING_RATE = 7e-3, 2e-3
+_POWER = 0.3
 _UNSEEN = (1.3 / 255) ** 2  # a mean squared error too small to see
 _COLOUR_WEIGHT, _FLICKER_WEIGHT = 0.12, 0.3
 
@@ -70,14 +71,16 @@ def train_hallucinator(
         )
     ops, teachers = TorchOps(seed, start), Teachers(portraits)
     clips = [_Clip([]) for _ in range(_CLIPS)]
+    step = 0
 
     def loss() -> Tensor:
         batch = random.choice(_CLIPS, _BATCH, replace=False)
         for index in batch:
             if not clips[index].examples:
                 shot = random_shot(design.small, random)
-                length = int(random.choice([1, 3, 6, 9, 14]))
-                clips[index] = _Clip(lesson(teachers.pick(shot.true_eyes, random), shot, length, random))
+                length, is_clean = _course(1 if start else step / steps, random)
+                portrait = teachers.pick(shot.true_eyes, random)
+                clips[index] = _Clip(lesson(portrait, shot, length, random, is_clean=is_clean))
         return _advance(network, ops, [clips[index] for index in batch])
 
     checkpoint = folder / f"{design.name}-{seed}-{steps}.checkpoint"
@@ -85,6 +88,16 @@ def train_hallucinator(
         progress(step, value)
     weights.save(folder, design.name, network.arrays() | ops.arrays())
     checkpoint.unlink(missing_ok=True)
+
+
+def _course(progress: float, random: np.random.Generator) -> tuple[int, bool]:
+    """Draw a lesson's length, and whether its camera is a clean one.
+
+    Many short, clean lessons teach what faces look like soonest; long, damaged ones come later.
+    """
+    longest = np.interp(progress, (0.1, 0.4, 0.75), (2, 6, 16))
+    clean_share = np.interp(progress, (0.05, 0.4), (0.7, 0.15))
+    return int(random.integers(1, round(longest) + 1)), bool(random.random() < clean_share)
 
 
 def _advance(network: PatchMap, ops: TorchOps, clips: list[_Clip]) -> Tensor:
@@ -96,11 +109,11 @@ def _advance(network: PatchMap, ops: TorchOps, clips: list[_Clip]) -> Tensor:
     )
     change, tint = network(ops, *inputs)
 
-    weight = _batch([example.weight for example in examples])
-    error = change[:, MARGIN:-MARGIN, MARGIN:-MARGIN, 0] + _batch(
+    weight, gain = _batch([example.weight for example in examples]), torch.tensor([r.gain for r in recalls])
+    error = change[:, MARGIN:-MARGIN, MARGIN:-MARGIN, 0] / gain[:, None, None] + _batch(
         [e.face.pixels[0] - e.truth[0] for e in examples]
     )
-    colour_error = tint + _batch(
+    colour_error = tint / gain[:, None, None, None] + _batch(
         [r.chroma - halved_chroma(e.truth) for r, e in zip(recalls, examples, strict=True)]
     )
     last_errors = []
@@ -111,15 +124,15 @@ def _advance(network: PatchMap, ops: TorchOps, clips: list[_Clip]) -> Tensor:
         clip.memory = recall.restored(change[index].detach().numpy(), tint[index].detach().numpy())
         clip.error = now
     return (
-        _log_error(error.square(), weight)
-        + _COLOUR_WEIGHT * _log_error(colour_error.square().mean(3), weight[:, ::2, ::2])
-        + _FLICKER_WEIGHT * _log_error((error - _batch(last_errors)).square(), weight)
+        _tempered(error.square(), weight, gain)
+        + _COLOUR_WEIGHT * _tempered(colour_error.square().mean(3), weight[:, ::2, ::2], gain)
+        + _FLICKER_WEIGHT * _tempered((error - _batch(last_errors)).square(), weight, gain)
     )
 
 
-def _log_error(squares: Tensor, weight: Tensor) -> Tensor:
-    """A mean of logarithms, as mean PSNR is, so that a badly damaged face outweighs no other."""
-    return ((squares * weight).sum((1, 2)) / weight.sum((1, 2)) / _UNSEEN).log1p().mean()
+def _tempered(squares: Tensor, weight: Tensor, gain: Tensor) -> Tensor:
+    """A low power of each face's error, so that a badly damaged face does not outweigh the rest."""
+    return (((squares * weight).sum((1, 2)) / weight.sum((1, 2)) / _UNSEEN + 1) * gain**2).pow(_POWER).mean()
 
 
 def _batch(arrays: list[F32]) -> Tensor:

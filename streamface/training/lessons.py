@@ -12,7 +12,7 @@ from streamface.face import Face, Landmarks, Layout
 from streamface.geometry import Affine, Size, warp
 from streamface.picture import Picture
 from streamface.stages.hallucinator import layout_for
-from streamface.training.camera import record
+from streamface.training.camera import record, record_cleanly
 from streamface.training.footage import film
 from streamface.training.portraits import Portrait
 
@@ -81,9 +81,11 @@ def sharp_size(portrait: Portrait) -> float:
     return min(float(size), 1.2 * portrait.landmarks.eye_distance)
 
 
-def lesson(portrait: Portrait, shot: Shot, length: int, random: np.random.Generator) -> list[Example]:
+def lesson(
+    portrait: Portrait, shot: Shot, length: int, random: np.random.Generator, *, is_clean: bool = False
+) -> list[Example]:
     """Film a portrait, record it badly, and normalize both through slightly wrong points."""
-    photo, points = _relit(portrait, random)
+    photo, points = _relit(portrait, 2 * shot.true_eyes, random)
     layout = shot.layout
     window = _window(layout, random)
     to_source, size = _framing(points, shot, window, random)
@@ -91,7 +93,8 @@ def lesson(portrait: Portrait, shot: Shot, length: int, random: np.random.Genera
     true_size = round(size[0] * zoom), round(size[1] * zoom)
     to_true = Affine.zoom(true_size[0] / size[0], true_size[1] / size[1])
     takes = list(film(photo, points, to_true @ to_source, true_size, length, random))
-    frames = record([take.pixels for take in takes], size, shot.eyes, random)
+    true_frames = [take.pixels for take in takes]
+    frames = record_cleanly(true_frames, size) if is_clean else record(true_frames, size, shot.eyes, random)
     weight = warp(feather(layout), window, WINDOW, cv2.INTER_NEAREST) * _inner()
     grid = Layout(layout.eyes, WINDOW, layout.eye_line)
     examples = []
@@ -110,9 +113,12 @@ def _inner() -> F32:
     return np.pad(np.ones((WINDOW[1] - 6, WINDOW[0] - 6), np.float32), 3)
 
 
-def _relit(portrait: Portrait, random: np.random.Generator) -> tuple[F32, F64]:
+def _relit(portrait: Portrait, eyes: float, random: np.random.Generator) -> tuple[F32, F64]:
     """Return the photo as (height, width, 3) YUV in some other light, perhaps mirrored, and its points."""
     rgb, points = portrait.picture.planes[0], portrait.landmarks.points
+    while Landmarks(points).eye_distance >= 2 * eyes:  # no finer than needed, which is quicker
+        rgb = cv2.resize(rgb, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        points = Affine.zoom(0.5, 0.5)(points)
     if random.random() < 0.5:
         rgb, points = cv2.flip(rgb, 1), (points * (-1, 1) + (rgb.shape[1] - 1, 0))[[1, 0, 3, 2]]
     gain = random.triangular(0.3, 1, 1.15) * random.uniform(0.93, 1.07, 3)

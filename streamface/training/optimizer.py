@@ -16,7 +16,7 @@ CHECKPOINT_STEPS = 200
 _WARM_UP_STEPS = 60
 _COOLING = 0.7  # the share of the run over which the rate falls to 0
 _MOMENTUM = 0.9
-_DECAY = 0.02
+_DECAY = 0.05
 _QUINTIC = 3.4445, -4.7750, 2.0315  # the Newton-Schulz step that Muon's authors tuned
 
 
