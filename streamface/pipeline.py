@@ -80,6 +80,10 @@ class Pipeline:
             return Scene(picture, time, (sighting,), frozenset({1}))
         return self._tracker.update(picture, time, still=still, search=search)
 
+    def search(self) -> None:
+        """Do the searching that the last `find` left out, once its frame no longer waits for it."""
+        self._tracker.search()
+
     def find_ahead(self, frames: Iterable[tuple[Image, float]]) -> Iterator[Scene]:
         """Like `find` on each frame, but late, so that a face is known from when it appears."""
         return self._tracker.look_ahead(

@@ -27,7 +27,7 @@ class Restorer:
     def restore(self, shot: Shot) -> Result:
         """Do only what the frame must wait for."""
         self._began, governor = time.monotonic(), self._governor
-        scene = self._pipeline.find(shot.frame, shot.frame.time or 0, search=governor.searches)
+        scene = self._pipeline.find(shot.frame, shot.frame.time or 0, search=False)
         scene = self._rationer.ration(scene, governor.most_faces, self._restored)
         result = self._pipeline.restore(scene, self._size, finest=governor.finest)
         self._restored = {face.track for face in result.faces}
@@ -38,8 +38,10 @@ class Restorer:
         now = time.monotonic()
         self.frames += 1
         self._delays.append(now - shot.arrived)
+        if self._governor.searches:
+            self._pipeline.search()
         if self._shed:
-            self._governor.note(shot.time, (now - self._began) * self._rate, len(self._restored))
+            self._governor.note(shot.time, (time.monotonic() - self._began) * self._rate, len(self._restored))
         if now - self._since < _STATUS_SECONDS:
             return None
         count, delay = len(self._delays), 1000 * sum(self._delays)
