@@ -198,6 +198,10 @@ def _view_frame(frame: av.VideoFrame) -> Picture:
     is_planar = name.startswith(("yuv", "gray", "gbr")) and len(frame.planes) == len(form.components)
     if not (name in _PACKED or name in ("nv12", "nv21") or (is_planar and bits <= 16 and "f" not in name)):
         return _view_frame(frame.reformat(format=_viewable(frame)))
+    if frame.planes[0].line_size < 0:  # stored bottom-up, which only a conversion undoes
+        return _view_frame(
+            frame.reformat(format="gbrap16le" if form.is_rgb else "yuva444p16le").reformat(format=name)
+        )
     if form.is_big_endian:
         return _view_frame(frame.reformat(format=name.removesuffix("be") + "le"))
     kind = np.uint8 if bits == 8 else np.uint16

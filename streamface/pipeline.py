@@ -112,8 +112,7 @@ class Pipeline:
         return Result(output.image, tuple(faces), scene, crop)
 
     def output_size(self, width: int, height: int) -> Size:
-        scale = self.settings.scale_for(width, height)
-        return round(width * scale), round(height * scale)
+        return self.settings.output_size(width, height)
 
     def _mend(self, scene: Scene, sighting: Sighting, scale: float, finest: int | None) -> tuple[Face, Face]:
         memory = self._memories.get(sighting.track)

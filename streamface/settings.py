@@ -1,6 +1,6 @@
 """The options that every interface shares. This module imports nothing heavy."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import isfinite
 from pathlib import Path
@@ -46,9 +46,10 @@ class Settings:
         for name, choices in ("method", METHODS), ("landmarker", LANDMARKERS), ("order", ("rgb", "bgr")):
             if getattr(self, name) not in choices:
                 raise StreamfaceError(f"{name} must be {' or '.join(choices)}, not {getattr(self, name)!r}")
-        for name, kind in ("reference", str | Path), ("stages", str), ("track", int):
+        for name in "reference", "stages", "track":
             value = getattr(self, name)
-            object.__setattr__(self, name, (value,) if isinstance(value, kind) else tuple(value))
+            is_many = isinstance(value, Iterable) and not isinstance(value, str)
+            object.__setattr__(self, name, tuple(value) if is_many else (value,))
         if self.deocclude and self.deocclude not in OCCLUDERS and not Path(self.deocclude).is_file():
             choices = ", ".join(OCCLUDERS)
             raise StreamfaceError(
@@ -68,6 +69,10 @@ class Settings:
     @property
     def model_folder(self) -> Path | None:
         return None if self.models is None else Path(self.models)
+
+    def output_size(self, width: int, height: int) -> tuple[int, int]:
+        scale = self.scale_for(width, height)
+        return round(width * scale), round(height * scale)
 
     def scale_for(self, width: int, height: int) -> float:
         """Return the factor for a frame of this size."""

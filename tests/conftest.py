@@ -7,6 +7,8 @@ import cv2
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["hosts.required"]
+
 ROOT = Path(__file__).parent.parent
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)

@@ -8,6 +8,7 @@ from streamface.cli.enhance import enhance
 from streamface.cli.help import HeadedCommand
 from streamface.cli.live import live
 from streamface.cli.plugins import plugins
+from streamface.cli.train import train
 
 app = typer.Typer(
     add_completion=False,
@@ -17,6 +18,7 @@ app = typer.Typer(
 )
 app.command(cls=HeadedCommand)(enhance)
 app.command(cls=HeadedCommand)(live)
+app.command(cls=HeadedCommand)(train)
 app.command(cls=HeadedCommand)(plugins)
 
 

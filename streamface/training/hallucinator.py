@@ -61,7 +61,7 @@ def train_hallucinator(
     start: weights.Weights | None = None,
     progress: Callable[[int, float], None] = lambda step, loss: None,
 ) -> None:
-    """Train one network, from nothing or from `start`, and save it in the folder."""
+    """Train one network, from nothing or from `start`, and save it and its checkpoint in the folder."""
     random = np.random.default_rng(seed)
     if start:
         network = PatchMap.read(start)
@@ -83,11 +83,10 @@ def train_hallucinator(
                 clips[index] = _Clip(lesson(portrait, shot, length, random, is_clean=is_clean))
         return _advance(network, ops, [clips[index] for index in batch])
 
-    checkpoint = folder / f"{design.name}-{seed}-{steps}.checkpoint"
+    checkpoint = folder / f"{design.name}.checkpoint"
     for step, value in descend(ops, loss, steps, _TUNING_RATE if start else _RATE, checkpoint):
         progress(step, value)
     weights.save(folder, design.name, network.arrays() | ops.arrays())
-    checkpoint.unlink(missing_ok=True)
 
 
 def _course(progress: float, random: np.random.Generator) -> tuple[int, bool]:

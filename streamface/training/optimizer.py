@@ -25,7 +25,7 @@ def descend(
 ) -> Iterator[tuple[int, float]]:
     """Lower `loss`, a new batch's at each call, and yield each step's number and loss.
 
-    A run goes on from `checkpoint` if that exists. The caller removes it when the model is saved.
+    A run goes on from `checkpoint` if that exists. Removing it is for the caller.
     """
     with torch.no_grad():
         loss()  # makes the weights
@@ -48,7 +48,7 @@ def descend(
         adam.zero_grad()
         for kernel, momentum in zip(kernels, momenta, strict=True):
             _muon_step(kernel, momentum, now)
-        if step % CHECKPOINT_STEPS == 0:
+        if step % CHECKPOINT_STEPS == 0 or step == steps:
             partial = checkpoint.with_suffix(".partial")
             torch.save((step, ops.parameters, momenta, adam.state_dict()), partial)
             partial.replace(checkpoint)
