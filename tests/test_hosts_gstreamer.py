@@ -37,9 +37,14 @@ def test_a_frame_with_no_face_posts_an_empty_list(tmp_path):
 
 
 def test_a_seek_starts_afresh(tmp_path):
-    frames = clip(8)
-    played = gstreamer_play(frames, tmp_path, {"scale": 1, "post-messages": False}, after=2, seek=5 * TICK)
-    assert_same(played["planes"], library(frames[:2], scale=1) + library(frames[5:], scale=1))
+    # A frozen frame seeks exactly. Forwards, because a step back in time resets the tracker by itself.
+    frozen, span = f"! imagefreeze ! video/x-raw,framerate={RATE}/1", (8 * TICK, 11 * TICK)
+    properties = {"scale": 1, "post-messages": False}
+    played = gstreamer_play(clip(1), tmp_path, properties, caps=frozen, after=2, seek=span)
+    frames = [clip(1)[0] for _ in range(3)]
+    for number, frame in enumerate(frames, 8):
+        frame.pts = number
+    assert_same(played["planes"][2:], library(frames, scale=1))
     assert played["faces"] == []
 
 

@@ -21,7 +21,7 @@ def describe(sample):
 
 
 def play(description, properties, after=0, seek=None, change=None):
-    """Once `after` frames are out, seek to a time or change properties."""
+    """Once `after` frames are out, seek to a (start, stop) or change properties."""
     pipeline = Gst.parse_launch(f"{description} ! streamface name=it ! appsink name=out sync=0 max-buffers=1")
     element, sink, bus = pipeline.get_by_name("it"), pipeline.get_by_name("out"), pipeline.get_bus()
     for name, value in properties.items():
@@ -42,7 +42,8 @@ def play(description, properties, after=0, seek=None, change=None):
         if sample:
             frames.append(describe(sample))
             if len(frames) == after and seek is not None:
-                pipeline.seek_simple(Gst.Format.TIME, Gst.SeekFlags.FLUSH, seek)
+                start, stop = ((Gst.SeekType.SET, time) for time in seek)
+                assert pipeline.seek(1, Gst.Format.TIME, Gst.SeekFlags.FLUSH, *start, *stop)
             if len(frames) == after and change:
                 element.set_properties(**change)
     pipeline.set_state(Gst.State.NULL)
