@@ -123,16 +123,11 @@ class Element(GstBase.BaseTransform):  # type: ignore[misc]
             settings = Settings(**options_of(self._given))
         except StreamfaceError:  # reported at the start, or with the next buffer
             return [(width, height)]
-
-        def enlarged(width: int, height: int) -> Size:
-            scale = settings.scale_for(width, height)
-            return round(width * scale), round(height * scale)
-
         if direction == Gst.PadDirection.SINK:
-            return [enlarged(width, height)]
+            return [settings.output_size(width, height)]
         scales = (1, 2, 4) if isinstance(settings.scale, str) else (settings.scale,)
         sources = [(round(width / scale), round(height / scale)) for scale in scales]
-        return [size for size in sources if enlarged(*size) == (width, height)]
+        return [size for size in sources if settings.output_size(*size) == (width, height)]
 
     def _refuse_fields(self, buffer: Gst.Buffer) -> None:
         mode, modes = self._in.interlace_mode, GstVideo.VideoInterlaceMode
