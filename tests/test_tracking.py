@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from staging import at, filed, live, numbers, place, staged, timed, wall, weights
 
 from streamface.detection.tracking import open_tracker
@@ -152,3 +154,27 @@ def test_frames_without_a_clock_still_fade_in():
     tracker = open_tracker("litert")
     frames = [wall()] + [staged(("astronaut", 160, 90, 10))] * 25
     assert weights([tracker.update(Picture.of(frame), 0) for frame in frames])[-1] == 1
+
+
+_MOVES = st.tuples(
+    st.integers(-30, 190),
+    st.integers(-30, 120),
+    st.sampled_from([0, 1e-9, 0.03, 0.5, 900, -1]),
+    st.booleans(),
+)
+
+
+@settings(max_examples=12)
+@given(st.lists(_MOVES, min_size=2, max_size=6))
+def test_any_moves_and_times_give_sound_scenes(moves):
+    tracker, time, ended, alive = open_tracker("litert"), 0, set(), frozenset()
+    for x, y, step, search in [(80, 45, 0, True), *moves]:
+        time += step
+        frame = staged(("astronaut", x, y, 14), on=wall(160, 90))
+        scene = tracker.update(Picture.of(frame), time, search=search)
+        ended, alive = ended | (alive - scene.alive), scene.alive
+        assert numbers([scene]) <= alive
+        assert not ended & alive
+        assert all(
+            0 < each.weight <= 1 and np.isfinite(each.landmarks.mesh).all() for each in scene.sightings
+        )

@@ -19,6 +19,7 @@ _STIR = 0.025, 0.09  # the change in brightness that counts as motion, without n
 # The detail that a tile needs in the fast round, and at other times. A dull frame needs less.
 _DETAILED, _NOT_FLAT = 0.032, 0.01
 _USUAL_CONTRAST = 0.15
+_LOWERING = 0.12j  # of a tile's side, at every second search
 _GOLDEN = (sqrt(5) - 1) / 2
 
 
@@ -86,10 +87,12 @@ class Search:
         return float(cv2.meanStdDev(self._thumbnail)[1].item()) + 0.01
 
     def _nudged(self, index: int) -> Crop:
-        """A little elsewhere each time, so that a motionless face that was missed gets a new chance."""
+        """Elsewhere each time, so that a face that was missed, as at a tile's bottom, gets a new chance."""
         tile, turn = self._tiles[index], self._searches[index]
         self._searches[index] += 1
-        return Crop(tile.centre + (turn > 0) * tile.side / 100 * 1j ** (turn * 4 * _GOLDEN), tile.across)
+        is_lowered = turn % 2 == 1 and tile.centre.imag > tile.side * 0.6  # the top row stays
+        nudge = (turn > 0) * 0.01 * 1j ** (turn * 4 * _GOLDEN) + is_lowered * _LOWERING
+        return Crop(tile.centre + nudge * tile.side, tile.across)
 
     def _box(self, crop: Crop) -> Box:
         """The thumbnail's cells under a crop."""

@@ -1,7 +1,7 @@
 """The tiles in which a frame is searched, and a cheap test of which are worth it."""
 
 from collections.abc import Iterable
-from math import ceil, sqrt
+from math import sqrt
 
 import cv2
 import numpy as np
@@ -11,9 +11,11 @@ from streamface.geometry import Size
 from streamface.picture import Picture
 
 _FINEST = 264  # the side of a tile in which eyes 4 pixels apart can be seen
-_OVERLAP = 0.09  # of a tile's side: room for the largest face that the next size of tile misses
+# Across and down, of a tile's side. The detector misses faces at the bottom, where it sees no shoulders.
+_OVERLAPS = np.array([0.09, 0.22])
+_STRETCH = 0.22  # the part of a further row or column that is saved by making the tiles larger
 _GROWTH = 3
-_MOST_FINE_TILES = 160  # what 4K takes; a larger picture gets larger tiles
+_MOST_FINE_TILES = 170  # what 4K takes; a larger picture gets larger tiles
 _PIXELS = 128
 
 
@@ -22,7 +24,7 @@ def tiles_for(size: Size) -> list[Crop]:
     longer = max(size)
     # A face that fills the frame needs room around it, and a tiny frame must not be enlarged too much.
     whole = max(1.2 * longer, min(4 * longer, 192))
-    side = max(_FINEST, sqrt(size[0] * size[1] / _MOST_FINE_TILES) / (1 - _OVERLAP))
+    side = max(_FINEST, sqrt(size[0] * size[1] / _MOST_FINE_TILES / np.prod(1 - _OVERLAPS)))
     finer: list[Crop] = []
     while side < (whole / 1.5 if finer else whole):
         finer, side = _grid(size, side) + finer, side * _GROWTH
@@ -44,11 +46,10 @@ def detail_in(picture: Picture, tile: Crop, known: Iterable[Crop]) -> float:
     return sqrt(max(float(corners.max()), 0))
 
 
-def _grid(size: Size, most: float) -> list[Crop]:
-    overlap = _OVERLAP * most
-    counts = [max(ceil((length - overlap) / (most - overlap)), 1) for length in size]
-    steps = [(length - overlap) / count for length, count in zip(size, counts, strict=True)]
-    xs, ys = (
-        (np.arange(count) + 0.5) * step + overlap / 2 for count, step in zip(counts, steps, strict=True)
-    )
-    return [Crop(complex(x, y), max(*steps, most / 2) + overlap) for y in ys for x in xs]
+def _grid(size: Size, side: float) -> list[Crop]:
+    """Tiles of about this side."""
+    lengths, overlaps = np.array(size), side * _OVERLAPS
+    counts = np.ceil((lengths - overlaps) / (side - overlaps) - _STRETCH).clip(1)
+    steps = (lengths - overlaps) / counts
+    xs, ys = ((np.arange(counts[axis]) + 0.5) * steps[axis] + overlaps[axis] / 2 for axis in (0, 1))
+    return [Crop(complex(x, y), float(max(*(steps + overlaps), side / 2))) for y in ys for x in xs]
