@@ -29,8 +29,8 @@ class Search:
     Each tile has its own moment in a fast round, used if the tile has changed, and in a slow one.
     """
 
-    def __init__(self, size: Size, thumbnail: F32) -> None:
-        self._tiles = tiles_for(size)
+    def __init__(self, size: Size, thumbnail: F32, *, still: bool) -> None:
+        self._tiles = tiles_for(size, still=still)
         self._cells = complex(thumbnail.shape[1] / size[0], thumbnail.shape[0] / size[1])
         self._thumbnail, self._settled = thumbnail, thumbnail.copy()
         self._boxes = np.array([self._box(tile) for tile in self._tiles])

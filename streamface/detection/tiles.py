@@ -11,6 +11,8 @@ from streamface.geometry import Size
 from streamface.picture import Picture
 
 _FINEST = 264  # the side of a tile in which eyes 4 pixels apart can be seen
+_FINER = 192  # and one in which they are seen more surely
+_SMALL_FRAME, _SMALL_STILL = 480 * 270, 960 * 540  # the pixels up to which that is cheap
 # Across and down, of a tile's side. The detector misses faces at the bottom, where it sees no shoulders.
 _OVERLAPS = np.array([0.09, 0.22])
 _STRETCH = 0.22  # the part of a further row or column that is saved by making the tiles larger
@@ -19,12 +21,14 @@ _MOST_FINE_TILES = 170  # what 4K takes; a larger picture gets larger tiles
 _PIXELS = 128
 
 
-def tiles_for(size: Size) -> list[Crop]:
+def tiles_for(size: Size, *, still: bool = False) -> list[Crop]:
     """Cover a frame with tiles of several sizes. The first shows it whole; the finest come last."""
     longer = max(size)
     # A face that fills the frame needs room around it, and a tiny frame must not be enlarged too much.
     whole = max(1.2 * longer, min(4 * longer, 192))
-    side = max(_FINEST, sqrt(size[0] * size[1] / _MOST_FINE_TILES / np.prod(1 - _OVERLAPS)))
+    pixels = size[0] * size[1]
+    finest = _FINER if pixels <= (_SMALL_STILL if still else _SMALL_FRAME) else _FINEST
+    side = max(finest, sqrt(pixels / _MOST_FINE_TILES / np.prod(1 - _OVERLAPS)))
     finer: list[Crop] = []
     while side < (whole / 1.5 if finer else whole):
         finer, side = _grid(size, side) + finer, side * _GROWTH

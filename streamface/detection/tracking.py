@@ -78,7 +78,8 @@ class Tracker:
         self._unsearched = None if search else (picture, elapsed)
         thumbnail, last = thumbnail_of(picture), self._shot
         if self._cuts.is_cut(thumbnail) or still or step < 0 or last is None or last.size != picture.size:
-            shot = _Shot(picture.size, Search(picture.size, thumbnail), Cast(self._judge, self._numbers))
+            schedule = Search(picture.size, thumbnail, still=still)
+            shot = _Shot(picture.size, schedule, Cast(self._judge, self._numbers))
             may_stall = still or is_held or last is None
             most = None if may_stall else _TILES_AT_A_LIVE_CUT if search else 1
             lost, tiles = [], shot.search.take(picture, most, ())
