@@ -4,6 +4,7 @@ from streamface.face import Landmarks, Layout
 from streamface.settings import Settings
 from streamface.stage import Stage
 from streamface.stages import hallucinator, installed
+from streamface.stages.deocclusion.stage import Deoccluder
 from streamface.stages.paper_deoccluder import PaperDeoccluder
 from streamface.stages.paper_hallucinator import PaperHallucinator
 
@@ -15,6 +16,8 @@ def stages_for(settings: Settings) -> list[Stage]:
             stages.append(PaperDeoccluder.load(folder, settings.deocclude))
         stages.append(PaperHallucinator.load(folder))
     else:
+        if settings.deocclude:
+            stages.append(Deoccluder(folder, settings.deocclude))
         stages.append(hallucinator.Hallucinator(folder))
     return stages + [installed.resolve(stage) for stage in settings.stages]
 

@@ -14,23 +14,34 @@ from streamface.training.portraits import Portrait
 
 _BRIDGE = 0.06  # the step in log brightness, from one row of the grid to the next, that a bridge makes
 _FRAMES = 40  # pixels of the grid that even rimless glasses cover
-_SURE = 0.85
+_DOUBT, _SURE = 0.2, 0.85
 _COVERED = 0.025  # of the face
+_EYEWEAR = grid.blob((0, 0), (1.1, 0.45), 4)
+_LENSES, _CHEEKS = (grid.blob((-0.5, y), (0.2, 0.1)) + grid.blob((0.5, y), (0.2, 0.1)) for y in (0.08, 0.65))
+_TINTED = 0.5  # the brightness behind a lens, over that of the cheek
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Label:
-    glasses: bool  # clear ones
+    frames: F32  # on the grid, the chance of a frame of clear glasses
     covered: bool  # by sunglasses, a hand or anything else
 
     @property
+    def glasses(self) -> bool:
+        return bool((self.frames > 0.5).sum() >= _FRAMES)
+
+    @property
     def is_bare(self) -> bool:
-        return not (self.glasses or self.covered)
+        return not self.covered and bool((self.frames > _DOUBT).sum() < _FRAMES / 3)
 
 
 def label(portrait: Portrait, segmenter: Segmenter) -> Label:
-    occluder, frames = segmenter(grid.to_vector(on_grid(portrait)))
-    return Label(bool((frames > 0.5).sum() >= _FRAMES), grid.share(occluder > _SURE) >= _COVERED)
+    """The network mixes up heavy frames and sunglasses at first, so the lenses' darkness decides."""
+    planes = on_grid(portrait)
+    occluder, frames = segmenter(grid.to_vector(planes))
+    is_tinted = np.vdot(planes[0], _LENSES) < _TINTED * np.vdot(planes[0], _CHEEKS)
+    found = np.where(_EYEWEAR > 0, (occluder > _DOUBT) & is_tinted, occluder > _SURE)
+    return Label(frames, grid.share(found) >= _COVERED)
 
 
 def has_line_across_nose(portrait: Portrait) -> bool:

@@ -1,11 +1,12 @@
 """The one grid on which faces are de-occluded, whatever their size, and faces as vectors on it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from streamface.arrays import F32, F64, Array
+from streamface.arrays import F32, Array
 from streamface.face import Face, Layout
 from streamface.geometry import Affine, Size, sample
 
@@ -27,6 +28,7 @@ def blob(centre: tuple[float, float], radii: tuple[float, float], power: float =
 
 
 FACE = blob((0, 0.5), (0.92, 1.12), 2.3)  # brows to chin: what the share filled in is a share of
+_RIM = blob((0, 0.5), (1.23, 1.47), 6, edge=0.12)  # a fill fades out before the grid ends
 
 
 def share(mask: Array) -> float:
@@ -43,11 +45,6 @@ def on_grid(face: Face) -> F32:
     return face.pixels if face.layout == GRID else moved(face.pixels, GRID.to(face.layout), GRID.size)
 
 
-def mesh_on_grid(face: Face) -> F64 | None:
-    mesh = face.landmarks.mesh
-    return None if mesh is None else (face.layout.to(GRID) @ face.transform.inverse)(mesh)
-
-
 def resized(plane: F32, size: Size) -> F32:
     method = cv2.INTER_AREA if size[0] < plane.shape[1] else cv2.INTER_LINEAR
     return np.asarray(cv2.resize(plane, size, interpolation=method), np.float32)
@@ -57,9 +54,13 @@ def blurred(plane: F32, sigma: float) -> F32:
     return np.asarray(cv2.GaussianBlur(plane, (0, 0), sigma), np.float32)
 
 
-def to_vector(planes: F32 | tuple[F32, ...]) -> F32:
+def to_vector(planes: F32 | Sequence[F32]) -> F32:
     """Luma, then both chroma planes at half the size, as video stores them."""
     return np.concatenate([planes[0].ravel(), *(resized(plane, HALF.size).ravel() for plane in planes[1:])])
+
+
+# Faces are multiplied by this before PCA, so that a basis spends itself on them and not on scenery.
+FOCUS = to_vector([0.25 + 0.75 * blob((0, 0.5), (0.85, 1.05), 2.3, edge=0.3)] * 3)
 
 
 def from_vector(vector: F32) -> F32:
@@ -70,7 +71,7 @@ def from_vector(vector: F32) -> F32:
 
 def filled_in(face: Face, fill: F32, mask: F32, **done: float) -> Face:
     """Lay a fill, on the face's layout, over the face. mask: on the grid, 1 where the fill shows."""
-    cover = sample(mask, face.layout.to(GRID), face.layout.size, cv2.INTER_LINEAR)
+    cover = sample(mask * _RIM, face.layout.to(GRID), face.layout.size, cv2.INTER_LINEAR)
     return replace(
         face,
         pixels=face.pixels + cover * (fill.clip(0, 1) - face.pixels),

@@ -17,11 +17,11 @@ from streamface.stages.deocclusion.grid import GRID, blob
 KnownMask = Callable[[Face], F32]
 
 _EYES = blob((0, 0), (0.92, 0.3), 4)
-_EYEBALLS = np.maximum(*(blob((side, 0), (0.2, 0.07), edge=0.05) for side in (-0.5, 0.5)))
+EYEBALLS = np.maximum(*(blob((side, 0), (0.2, 0.07), edge=0.05) for side in (-0.5, 0.5)))
 REGIONS = {
     "eyes": _EYES,
     "mouth": blob((0, 1.1), (0.68, 0.42), 3),
-    "glasses": blob((0, 0.06), (1.02, 0.4), 5) * (1 - _EYEBALLS),
+    "glasses": blob((0, 0.06), (1.02, 0.4), 5) * (1 - EYEBALLS),
 }
 _STANDARD = Layout.paper()
 

@@ -1,0 +1,64 @@
+"""From the segmenter's chances to a mask: whole, soft-edged, and steady from frame to frame."""
+
+import cv2
+import numpy as np
+
+from streamface.arrays import F32
+from streamface.stages.deocclusion import grid
+from streamface.stages.deocclusion.known import EYEBALLS, REGIONS
+
+_CORE = grid.blob((0, 0.5), (0.85, 1.05), 2.3) == 1
+_LIKELY, _SURE = 0.3, 0.9
+_SEED = 60  # sure pixels on the face that make an occluder
+_KNOWN_DOUBT, _KNOWN_VOTES = 0.3, 3  # under the last frame's mask, a pixel may be less sure, and counts more
+_KEPT = 0.5  # of the last frame's chance, where this frame's is lower
+_MARGIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+_GAPS = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
+
+_EYEWEAR = grid.blob((0, 0), (1.25, 0.6), 4)
+_DARK_LENSES = 0.6  # the share of the eyes' region that they hide
+_FAINT_FRAME, _PLAIN_FRAME = 0.05, 0.25
+_FEWEST_FRAME_PIXELS = 25
+
+
+def steadied(chance: F32, last: F32 | None) -> F32:
+    """A chance rises at once, since a missed pixel shows, and falls over a few frames."""
+    return chance if last is None else np.maximum(chance, chance + _KEPT * (last - chance))
+
+
+def is_clear(chance: F32, is_choosy: bool) -> bool:
+    """Whether a view is fit to learn. To be choosy is to refuse an occluder beside the face too."""
+    suspect = chance > 0.5
+    return grid.share(suspect) < 0.01 and not (is_choosy and suspect.mean() > 0.02)
+
+
+def occluders(chance: F32, last: F32 | None) -> F32 | None:
+    """The likely regions that hold enough sure pixels, widened. None if there are none.
+
+    last: the previous frame's mask.
+    """
+    known = 0 if last is None else last
+    votes = (chance > _SURE - _KNOWN_DOUBT * known) * (_CORE + _KNOWN_VOTES * known * grid.FACE)
+    if votes.sum() < _SEED:
+        return None
+    count, regions = cv2.connectedComponents((chance > _LIKELY).view(np.uint8))
+    is_occluder = np.bincount(regions.ravel(), votes.ravel(), count) >= _SEED
+    if not is_occluder.any():
+        return None
+    found = cv2.morphologyEx(is_occluder.view(np.uint8)[regions], cv2.MORPH_CLOSE, _GAPS)
+    outlines, _ = cv2.findContours(found, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    cv2.drawContours(found, outlines, -1, 1, cv2.FILLED)
+    return _softened(np.asarray(cv2.dilate(found, _MARGIN), np.float32), 1.2)
+
+
+def eyewear(frames: F32, occluder: F32 | None) -> F32 | None:
+    """The frame of clear glasses, which never takes in the eyes, or dark glasses whole."""
+    frame = _softened(((frames - _FAINT_FRAME) / (_PLAIN_FRAME - _FAINT_FRAME)).clip(0, 1), 1)
+    if occluder is not None and np.vdot(occluder, REGIONS["eyes"]) > _DARK_LENSES * REGIONS["eyes"].sum():
+        return np.maximum(occluder, frame) * _EYEWEAR
+    return frame * _EYEWEAR * (1 - EYEBALLS) if (frames > 0.5).sum() >= _FEWEST_FRAME_PIXELS else None
+
+
+def _softened(mask: F32, sigma: float) -> F32:
+    """Blur outward, and end at exactly 0 and 1."""
+    return (1.8 * grid.blurred(mask, sigma) - 0.1).clip(0, 1)

@@ -1,0 +1,67 @@
+"""Filling in from a track's own face space."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from streamface.arrays import F32
+from streamface.geometry import Affine, warp
+from streamface.pca.recursive import weights_from
+from streamface.stages.deocclusion import grid
+from streamface.stages.deocclusion.gallery import Gallery
+from streamface.stages.deocclusion.grid import GRID
+from streamface.stages.deocclusion.register import register
+from streamface.stages.deocclusion.view import Fill, View
+
+_UNMOVED = Affine.shift(0, 0)
+_NEAR, _FAR = 0.04, 0.1  # distances from face space, between which a pixel loses its say
+
+
+@dataclass(frozen=True, eq=False)
+class Recollection:
+    """A point in a gallery's face space, laid over one view."""
+
+    gallery: Gallery
+    coefficients: F32
+    placement: Affine  # from the gallery's grid to the view's
+    to_source: Affine  # from the view's grid
+    steps: int = 0  # that the recursion has taken on this view
+
+    @classmethod
+    def of_clear(cls, gallery: Gallery, view: View) -> "Recollection":
+        return cls(gallery, gallery.project(view.vector), _UNMOVED, view.to_source)
+
+    def followed(self, view: View, seen: F32) -> "Recollection":
+        """Carry on to the next frame. The face may have stayed put, or moved as its landmarks did."""
+        stayed = view.to_source.inverse @ self.to_source @ self.placement
+        return replace(self, steps=0).fitted(view, seen, stayed, _UNMOVED)
+
+    def fitted(self, view: View, seen: F32, *other_placements: Affine) -> "Recollection":
+        """Move on from this one to fit what is seen of a view, less what lies far from face space."""
+        remembered = self.gallery.instance(self.coefficients)[: grid.FACE.size].reshape(grid.SHAPE)
+        placement = register(remembered, view.planes[0], seen, [self.placement, *other_placements])
+        planes = _moved(view.planes, placement)
+        seen = warp(seen, placement, GRID.size, cv2.INTER_LINEAR, extend=False)
+        seen *= weights_from(grid.blurred(np.abs(planes[0] - remembered), 2), _NEAR, _FAR).clip(0.2)
+        coefficients, steps = self.gallery.solve(grid.to_vector(planes), seen, self.coefficients)
+        return Recollection(self.gallery, coefficients, placement, view.to_source, self.steps + steps)
+
+    def vector(self) -> F32:
+        if self.placement is _UNMOVED:
+            return self.gallery.instance(self.coefficients)
+        return grid.to_vector(self._planes())
+
+    def fill(self, view: View) -> Fill:
+        to_gallery = GRID.to(view.layout) @ self.placement.inverse @ view.layout.to(GRID)
+        luma = warp(
+            self.gallery.luma(self.coefficients, view.layout), to_gallery, view.layout.size, cv2.INTER_CUBIC
+        )
+        return Fill(self._planes(), luma, self.steps)
+
+    def _planes(self) -> F32:
+        return _moved(grid.from_vector(self.gallery.instance(self.coefficients)), self.placement.inverse)
+
+
+def _moved(planes: F32, to_planes: Affine) -> F32:
+    return np.stack([warp(plane, to_planes, GRID.size, cv2.INTER_LINEAR) for plane in planes])

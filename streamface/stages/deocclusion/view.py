@@ -1,0 +1,47 @@
+"""One look at a face, in the forms that de-occlusion needs."""
+
+from dataclasses import dataclass
+
+import cv2
+
+from streamface.arrays import F32
+from streamface.face import Face, Layout
+from streamface.geometry import Affine, sample
+from streamface.stages.deocclusion import grid
+from streamface.stages.deocclusion.shape import shape_of
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    planes: F32  # (3, height, width) on the grid
+    vector: F32  # the same, from `grid.to_vector`
+    luma: F32  # on `layout`, with all the detail that the face came with
+    layout: Layout
+    shape: F32 | None
+    to_source: Affine  # from the grid
+
+    @classmethod
+    def of(cls, face: Face) -> "View":
+        planes, to_source = grid.on_grid(face), face.transform @ grid.GRID.to(face.layout)
+        return cls(
+            planes, grid.to_vector(planes), face.pixels[0].copy(), face.layout, shape_of(face), to_source
+        )
+
+
+def relaid(luma: F32, old: Layout, new: Layout) -> F32:
+    return luma if old == new else sample(luma, new.to(old), new.size, cv2.INTER_CUBIC)
+
+
+@dataclass(frozen=True, eq=False)
+class Fill:
+    """A guess at a view without its occluder."""
+
+    planes: F32  # (3, height, width) on the grid
+    luma: F32  # on the view's layout
+    steps: int  # that the recursion took
+
+    def mixed(self, other: "Fill", share: float) -> "Fill":
+        planes, luma = (
+            (1 - share) * a + share * b for a, b in ((self.planes, other.planes), (self.luma, other.luma))
+        )
+        return Fill(planes, luma, max(self.steps, other.steps))

@@ -1,0 +1,209 @@
+"""Drawn occluders, and drawn things that only look like them. Numbers in brackets are mesh points."""
+
+import cv2
+import numpy as np
+
+from streamface.arrays import F32, F64
+from streamface.geometry import Affine, warp
+from streamface.stages.deocclusion.grid import ACROSS, GRID, SHAPE, blurred
+from streamface.training import hands
+from streamface.training.canvas import Canvas, polygon, rounded, stroke
+
+_EYES = GRID.eyes
+_JAW = [454, 323, 361, 288, 397, 379, 400, 152, 176, 150, 172, 58, 132, 93, 234]
+_LIPS = [61, 39, 0, 269, 291, 405, 17, 181]
+_LIDS = ([33, 160, 158, 133, 153, 144], [362, 385, 387, 263, 373, 380])
+
+
+def hand(canvas: Canvas, drawing: F32) -> None:
+    """Lay one of `hands.draw_hand`'s drawings over the face, mostly in the face's own colour."""
+    angle = canvas.random.normal(0, 0.7) if canvas.chance(0.7) else canvas.between(-np.pi, np.pi)
+    zoom = canvas.between(1, 2) * _EYES / hands.PALM
+    cos, sin, mirror = zoom * np.cos(angle), zoom * np.sin(angle), canvas.random.choice([-1, 1])
+    x, y = _somewhere(canvas) + np.array([-sin, cos]) * canvas.between(0, hands.PALM)
+    place = Affine.of(mirror * cos, -sin, x, mirror * sin, cos, y) @ Affine.shift(*[-hands.SIDE / 2] * 2)
+    drawn = warp(drawing, place.inverse, GRID.size, cv2.INTER_LINEAR)
+    if canvas.chance(0.3):  # in motion
+        drawn = np.asarray(cv2.blur(drawn, canvas.random.integers(1, 7, 2).tolist()), np.float32)
+    opacity, brightness, pink = cv2.split(drawn)
+    skin = canvas.skin() * canvas.between(0.75, 1.25) * canvas.random.normal(1, 0.025, 3)
+    light = brightness * (1 + canvas.between(0, 0.2) * canvas.ramp() + 0.025 * canvas.field(14, 16))
+    # Light that passes through skin comes out red, so shade is redder.
+    redness = canvas.between(0, 0.3) * (1 - brightness) + canvas.between(0, 0.08) * pink
+    colour = cv2.merge([light * (1 + redness), light, light]) * (
+        canvas.colour() if canvas.chance(0.06) else skin
+    )
+    canvas.cover(np.asarray(opacity, np.float32), colour)
+
+
+def thing(canvas: Canvas) -> None:
+    """A card, a cup, a stick or a lump."""
+    kind, size = canvas.random.integers(4), _EYES * canvas.between(0.3, 0.9)
+    look = canvas.material()
+    corners = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]) + canvas.random.normal(0, 0.06, 4)
+    turn = np.exp(1j * canvas.between(0, 2 * np.pi))
+    if kind == 0:
+        outline = corners.real * canvas.between(0.6, 1.8) + 1j * corners.imag
+    elif kind == 1:
+        outline = np.array([-1 - 1j, -0.5 - 1.2j, 0.5 - 1.2j, 1 - 1j, 0.7 + 1.6j, 1.8j, -0.7 + 1.6j])
+        turn = np.exp(1j * canvas.random.normal(0, 0.3))
+        look *= (0.8 + 0.25 * np.sin(3 * ACROSS + canvas.between(0, 6)))[..., None]
+    elif kind == 2:
+        outline = corners.real * canvas.between(0.2, 0.45) + 3j * (corners.imag + 0.8)
+    else:
+        count = canvas.random.integers(4, 12)
+        outline = np.exp(2j * np.pi * np.arange(count) / count) * canvas.random.uniform(0.6, 1.7, count)
+    outline = outline * turn * size
+    points = np.column_stack([outline.real, outline.imag]) + _somewhere(canvas)
+    opacity = polygon(rounded(points) if kind == 3 else points)
+    if canvas.chance(0.3):
+        opacity = blurred(opacity, canvas.between(0.5, 1.8))
+    canvas.cover(opacity, _bulging(canvas, opacity, look))
+
+
+def face_mask(canvas: Canvas) -> None:
+    """A mask from the nose to the jaw, or a scarf that goes on down."""
+    mesh, random = canvas.mesh, canvas.random
+    nose = mesh[168] + (mesh[2] - mesh[168]) * (
+        canvas.between(0.1, 0.7) if canvas.chance(0.8) else canvas.between(0.7, 1.2)
+    )
+    sag = canvas.between(0, 0.3) * _EYES
+    jaw = mesh[_JAW[1:-1]] + random.normal(0, 0.7, (len(_JAW) - 2, 2))
+    is_scarf, middle = canvas.chance(0.2), (nose + mesh[152]) / 2
+    if is_scarf:
+        jaw = jaw[[0, 0, -1, -1]] + _EYES * np.array([[0.3, 0], [0.9, 3], [-0.9, 3], [-0.3, 0]])
+    else:
+        growth = random.uniform((0.65, 0.7) if canvas.chance(0.3) else (0.95, 1.05), (1.15, 1.5))
+        jaw = middle + (jaw - middle) * growth
+    jaw[:, 1] = jaw[:, 1].clip(nose[1] + sag)
+    left, right = (
+        [(2 * nose[0] + end[0]) / 3, nose[1] + sag * canvas.between(0.3, 1)] for end in jaw[[-1, 0]]
+    )
+    opacity = polygon(rounded(np.vstack([jaw[-1], left, nose, right, jaw[0], jaw])))
+    look = canvas.material()
+    if canvas.chance(0.5):  # pleats
+        look *= 1 + canvas.between(0.03, 0.15) * canvas.field(3, random.integers(12, 40))[..., None]
+    if canvas.chance(0.3):  # a fold down the middle
+        look *= (
+            1 + canvas.between(-0.2, 0.2) * np.tanh(np.arange(SHAPE[1]) - nose[0], dtype=np.float32)[:, None]
+        )
+    if canvas.chance(0.25):  # a hem
+        look += (opacity - blurred(opacity, 1.5)).clip(0, 0.3)[..., None] * 3 * (canvas.colour() - look)
+    if not is_scarf and canvas.chance(0.6):
+        ears = mesh[[356, 127]] + np.array([[4, 0], [-4, 0]])
+        straps = stroke([np.array([jaw[0], ears[0]]), np.array([jaw[-1], ears[1]])], canvas.between(0.7, 2))
+        opacity = np.maximum(opacity, straps)
+    canvas.cover(opacity, _bulging(canvas, opacity, look))
+
+
+def glasses(canvas: Canvas, *, dark: bool) -> None:
+    """Sunglasses are an occluder. Of clear glasses only the frame is labelled, in a class of its own."""
+    lenses, bars = _eyewear(canvas)
+    glass = np.maximum(*map(polygon, lenses))
+    width = canvas.between(0.5, 1.3) if canvas.chance(0.55) else canvas.between(1.3, 3.8)
+    frame = stroke([np.vstack([lens, lens[:1]]) for lens in lenses] + bars, width)
+    colour = canvas.colour() if canvas.chance(0.4) else canvas.skin() * (0.02 + canvas.between(0, 0.8) ** 2)
+    metal = colour * (1 + canvas.between(0, 0.5) * canvas.field(12, 12))[..., None]
+    if dark:
+        tint = canvas.material() * (canvas.between(0.02, 0.3) if canvas.chance(0.8) else 1)
+        canvas.paint(glass, tint + canvas.pixels * canvas.random.choice([0, 0, 0.08, 0.18]))
+        _glint(canvas, glass)
+        np.maximum(canvas.labels[0], glass, out=canvas.labels[0])
+        if canvas.chance(0.85):
+            canvas.cover(frame, metal)
+        return
+    canvas.darken(np.roll(blurred(frame, 1), canvas.random.integers(1, 5), axis=0) * canvas.between(0, 0.35))
+    if canvas.chance(0.4):  # shaded, and hard to see through, but clear
+        canvas.paint(glass * canvas.between(0, 0.7), blurred(canvas.pixels, 1))
+        canvas.darken(blurred(glass, 1.5) * canvas.between(0, 0.4))
+    canvas.paint(glass * canvas.between(0, 0.2), canvas.colour() * canvas.skin()[0] * 1.5)
+    _glint(canvas, glass)
+    strength = canvas.between(0.75, 1.3) + canvas.between(0, 0.3) * canvas.field(8, 10)
+    if canvas.chance(0.35):  # rimless below
+        strength[round(lenses[0][:, 1].mean()) :] *= canvas.between(0.25, 0.6)
+    canvas.paint(frame * strength.clip(0.2, 1), metal)
+    canvas.labels[1] = (2 * frame).clip(0, 1)
+
+
+def shadow(canvas: Canvas) -> None:
+    edge = canvas.ramp() + canvas.between(0, 1) * canvas.field(4, 4) + canvas.between(-0.5, 0.5)
+    canvas.darken((edge * canvas.between(2, 20)).clip(0, 1) * canvas.between(0.2, 0.7))
+
+
+def beard(canvas: Canvas) -> None:
+    mesh = canvas.mesh
+    jaw = mesh[1] + (mesh[_JAW[1:-1]] - mesh[1]) * (1, canvas.between(1, 1.3))
+    opacity = blurred(polygon(np.vstack([jaw, mesh[[207, 203, 2, 423, 427]]])), canvas.between(1.2, 3))
+    opacity *= 1 - blurred(polygon(mesh[_LIPS]), 0.8)
+    hair = (
+        canvas.skin() * canvas.between(0.05, 0.5)
+        if canvas.chance(0.8)
+        else np.full(3, canvas.between(0.4, 0.8))
+    )
+    grain = canvas.field(60, 36)
+    canvas.paint(
+        (opacity * (canvas.between(0.6, 1) + 0.12 * grain)).clip(0, 1), hair * (1 + 0.2 * grain[..., None])
+    )
+
+
+def gape(canvas: Canvas) -> None:
+    """A mouth wide open, with teeth and perhaps a tongue."""
+    skin, top = canvas.skin(), canvas.mesh[13]
+    radii = _EYES * np.array([canvas.between(0.2, 0.45), canvas.between(0.12, 0.36)])
+    outline = (canvas.mesh[[61, 291]].mean(axis=0)[0], top[1] + radii[1] - 1) + radii * _circle(16)
+    opening = blurred(polygon(outline), 0.6)
+    canvas.paint((2.2 * blurred(opening, 2.2)).clip(0, 1), skin * (0.85, 0.62, 0.65))
+    depth = np.arange(SHAPE[0], dtype=np.float32)[:, None] - np.float32(top[1])
+    canvas.paint(opening, skin * (0.3, 0.15, 0.15) * canvas.between(0.2, 1))
+    canvas.paint(
+        opening * (canvas.between(-1, 5) - depth).clip(0, 1), np.full(3, skin[0] * canvas.between(0.7, 1.1))
+    )
+    canvas.paint(opening * (depth / radii[1] - canvas.between(0.5, 2)).clip(0, 1), skin * (0.85, 0.55, 0.6))
+
+
+def blink(canvas: Canvas) -> None:
+    lid = canvas.skin() * canvas.between(0.65, 0.95)
+    for eye in _LIDS:
+        canvas.paint((2 * blurred(polygon(canvas.mesh[eye]), 1.2)).clip(0, 1), lid)
+    canvas.darken(stroke([canvas.mesh[[*eye[3:], eye[0]]] for eye in _LIDS], 1) * canvas.between(0.4, 0.8))
+
+
+def _somewhere(canvas: Canvas) -> F64:
+    return GRID.origin + _EYES * canvas.random.normal((0, 0.75), (0.65, 0.7))
+
+
+def _circle(count: int) -> F64:
+    angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
+    return np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def _bulging(canvas: Canvas, opacity: F32, look: F32) -> F32:
+    """Half of all things darken toward their outline."""
+    if canvas.chance(0.5):
+        return look
+    return look * (1 - canvas.between(0, 0.8) * (1 - blurred(opacity, canvas.between(1, 4))))[..., None]
+
+
+def _eyewear(canvas: Canvas) -> tuple[list[F64], list[F64]]:
+    """The two lenses' outlines, and the lines of the bridge and the temples."""
+    mesh, circle = canvas.mesh, _circle(24)
+    shape = np.sign(circle) * np.abs(circle) ** canvas.between(0.45, 1)
+    shape[:, 1] *= 1 + canvas.between(-0.1, 0.25) * shape[:, 0]
+    shape[:, 0] *= 1 - canvas.between(0, 0.15) * shape[:, 1]
+    radii = np.array([canvas.between(0.36, 0.48), canvas.between(0.2, 0.48)])
+    shape = _EYES * (
+        shape * radii + (radii[0] + canvas.between(0.06, 0.13), radii[1] * canvas.between(-0.05, 0.55))
+    )
+    eyes = mesh[[33, 133, 362, 263]].mean(axis=0)
+    middle = np.array([1.3 * mesh[168, 0] - 0.3 * eyes[0], eyes[1]]) + canvas.random.normal(0, (0.7, 1))
+    lenses = [middle + shape * (side, 1) for side in (-1, 1)]
+    bridge = np.array([lenses[0][13], (lenses[0][13] + lenses[1][13]) / 2 - (0, 1.2), lenses[1][13]])
+    bars = [bridge] + [
+        np.array([lens[22], mesh[ear] - (0, 2)]) for lens, ear in zip(lenses, (127, 356), strict=True)
+    ]
+    return lenses, bars + [np.array([lenses[0][16], lenses[1][16]])] * canvas.chance(0.25)
+
+
+def _glint(canvas: Canvas, glass: F32) -> None:
+    if canvas.chance(0.4):
+        canvas.paint(glass * (canvas.field(16, 20) - canvas.between(0.8, 2)).clip(0, 0.7), np.ones(3))
