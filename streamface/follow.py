@@ -11,9 +11,10 @@ from streamface.geometry import Affine, Size
 
 MOST_ZOOM = 4
 # The room that a head gets, in face sizes from the point between its eyes.
-_BESIDE, _ABOVE, _BELOW = 2.4, 2.7, 3.8
+_BESIDE, _ABOVE, _BELOW = 4.0, 2.7, 3.8
 # A face may stray this far before the view moves: in views across and down, and in the log of the zoom.
 _SLACK = np.array([0.1, 0.08, 0.2])
+_CRAMPED = 1.5  # a view that is too close is left this much sooner than one that is too wide
 _SETTLED = 0.15  # of the slack
 _LAG = 0.25  # seconds, of each of two smoothings: so the view gathers speed, and never overshoots
 _ARRIVED = 1e-4
@@ -27,32 +28,35 @@ class Follower:
         self._aim = self._leading = self._view = _WHOLE
         self._is_moving = False
         self._time: float | None = None
-        self._framed: frozenset[int] = frozenset()
+        self._framed: dict[int, Sighting] = {}
         self._saw_faces = False
 
     def view(self, scene: Scene, chosen: Sequence[Sighting]) -> Affine | None:
         """Return the map from the frame to a view of the same size, or None for the whole frame."""
-        size, tracks = scene.picture.size, frozenset(sighting.track for sighting in chosen)
-        is_cut = bool(tracks) and self._saw_faces and not self._framed & scene.alive
+        size = scene.picture.size
+        # A face that may come back keeps its place.
+        kept = {track: sighting for track, sighting in self._framed.items() if track in scene.alive}
+        self._framed = kept | {sighting.track: sighting for sighting in chosen}
+        wanted = _framing(list(self._framed.values()), size)
+        is_cut = bool(chosen) and self._saw_faces and not kept
         if self._time is None or scene.time < self._time or is_cut:
-            self._aim = self._leading = self._view = _framing(chosen, size)
+            self._aim = self._leading = self._view = wanted
         else:
-            if not (self._framed - tracks) & scene.alive:  # wait for a face that may come back
-                self._take_aim(_framing(chosen, size), has_faces=bool(tracks))
+            self._take_aim(wanted)
             self._glide(scene.time - self._time)
-        self._time, self._saw_faces = scene.time, bool(tracks)
-        self._framed = tracks | (self._framed & scene.alive)
+        self._time, self._saw_faces = scene.time, bool(chosen)
         if self._view[2] < _ARRIVED:
             return None
         x, y, zoom = *_within(self._view)[:2], exp(self._view[2])
         return Affine.shift((0.5 - x * zoom) * size[0], (0.5 - y * zoom) * size[1]) @ Affine.zoom(zoom, zoom)
 
-    def _take_aim(self, wanted: F64, *, has_faces: bool) -> None:
+    def _take_aim(self, wanted: F64) -> None:
         """Hold still while the faces stay near the middle; once they stray, go all the way."""
         zoom = exp(self._view[2])
-        stray = float(np.max(abs(wanted - self._view) * (zoom, zoom, 1) / _SLACK))
+        gaps = (wanted - self._view) * (zoom, zoom, 1 if wanted[2] > self._view[2] else _CRAMPED)
+        stray = float(np.max(abs(gaps) / _SLACK))
         self._is_moving = stray > (_SETTLED if self._is_moving else 1)
-        if self._is_moving or not has_faces:
+        if self._is_moving or not self._framed:
             self._aim = wanted
 
     def _glide(self, elapsed: float) -> None:

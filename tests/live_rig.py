@@ -58,6 +58,18 @@ def clapper(path, seconds=2, size=(96, 64), sound="aac"):
     return path
 
 
+def sitting(path, portrait, rate):
+    """Write 1,500 frames of one small face."""
+    frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(portrait[:256:2, ::2])).reformat(format="yuv420p")
+    with av.open(path, "w") as container:
+        stream = container.add_stream("libx264", rate, {"preset": "ultrafast"})
+        stream.cctx.width, stream.cctx.height = frame.width, frame.height
+        for frame.pts in range(1500):
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return path
+
+
 def brightness(frame):
     """Of the middle's neighbourhood, clear of borders and of the slate's words."""
     return int(frame.to_ndarray(format="yuv420p")[frame.height // 4, frame.width // 2])

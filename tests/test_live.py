@@ -13,15 +13,28 @@ from threading import Event
 import av
 import numpy as np
 import pytest
-from live_rig import PATIENCE, RATE, Running, brightness, clapper, loudness, pictures, sync_errors, until
+from live_rig import (
+    PATIENCE,
+    RATE,
+    Running,
+    brightness,
+    clapper,
+    loudness,
+    pictures,
+    sitting,
+    sync_errors,
+    until,
+)
 
 import streamface
 from streamface import Pipeline, StreamfaceError
+from streamface.jobs.live.events import Status
 from streamface.video import mark
 from streamface.video.encoder import Encoding
 from streamface.video.form import Form
 from streamface.video.live import recording
 from streamface.video.live.clock import Clock
+from streamface.video.live.outlet import Outlet, finish
 from streamface.video.live.soundtrack import Soundtrack
 
 COMMAND = [sys.executable, "-m", "streamface", "live"]
@@ -37,6 +50,11 @@ def short(tmp_path_factory):
 @pytest.fixture(scope="module")
 def long(tmp_path_factory):
     return clapper(tmp_path_factory.mktemp("clip") / "long.mp4", seconds=90)
+
+
+@pytest.fixture
+def portrait(tmp_path, astronaut):
+    return sitting(tmp_path / "portrait.mkv", astronaut, rate=30)
 
 
 def send(process, level):
@@ -187,16 +205,36 @@ def test_a_stuck_callback_holds_up_no_other_output(long):
     assert not run.status.failures
 
 
-def test_a_slow_stage_costs_frames_and_not_delay(hello):
+def test_a_recording_that_falls_behind_says_so_once():
+    class Slow:
+        def write(self, item):
+            released.wait()
+            written.append(item)
+
+        def close(self):
+            written.append("closed")
+
+    released, written, told = Event(), [], []
+    outlet = Outlet("cam.mp4", Slow(), told.append, depth=3)
+    for item in range(10):
+        outlet.mailbox.put(item)
+    released.set()
+    finish([outlet], Event())
+    assert written[-4:] == [7, 8, 9, "closed"]
+    assert told == ["cam.mp4 is losing frames: its disk or its encoder is too slow"]
+
+
+def test_under_overload_drops_frames_and_then_sheds_the_face(portrait):
     class Slow:
         def apply(self, face, previous):
-            time.sleep(0.2)
+            time.sleep(0.12)
             return face, None
 
-    with Running(hello, stages=[Slow()]) as run:
-        run.wait_for(4)
-    assert min(np.diff([frame.time for frame in run.frames[1:4]])) > 0.1
+    with Running(portrait, stages=[Slow()], shed=True) as run:
+        run.until(lambda: any(isinstance(event, Status) and not event.faces for event in run.events))
+    assert min(np.diff([frame.time for frame in run.frames[1:5]])) > 0.08, "each was the newest"
     assert run.status.dropped > 5
+    assert "cannot keep up" in run.notices
 
 
 def test_a_fault_in_a_callback_is_raised(short):

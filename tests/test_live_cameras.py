@@ -1,6 +1,7 @@
 """No camera is plugged into a test machine: the listings here follow the log lines in FFmpeg's drivers."""
 
 import errno
+import io
 import sys
 from fractions import Fraction
 
@@ -89,17 +90,17 @@ def test_the_real_driver_is_asked_and_its_refusal_explained(plugged, tmp_path):
 
 
 def test_a_camera_is_found_again_under_another_device(plugged, tmp_path, monkeypatch):
-    def open_pattern(url, mode, driver, container_options):
+    def open_grey(url, mode, driver, container_options):
         if "list_formats" in container_options:
             for line in V4L2.splitlines(keepends=True):
                 av.logging.log(av.logging.INFO, driver, line)
             raise av.error.ExitError(1, "listed")
         opened.append((url, container_options["input_format"]))
         plugged[:] = [DeviceInfo(str(tmp_path / "video7"), "Desk Cam", False, [])]
-        return real_open("color=gray:64x48:d=0.3,format=yuyv422,realtime", format="lavfi")
+        return real_open(io.BytesIO(bytes([126, 128]) * 64 * 48 * 3), "r", "rawvideo", container_options=raw)
 
-    opened, real_open = [], av.open
-    monkeypatch.setattr(av, "open", open_pattern)
+    opened, real_open, raw = [], av.open, {"video_size": "64x48", "pixel_format": "yuyv422"}
+    monkeypatch.setattr(av, "open", open_grey)
     with Running(0) as run:
         run.until(lambda: "Connected to Desk Cam." in run.notices)
     assert opened[:2] == [(str(tmp_path / "video2"), "mjpeg"), (str(tmp_path / "video7"), "mjpeg")]

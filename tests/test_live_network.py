@@ -212,6 +212,20 @@ def test_no_secret_is_shown_however_the_url_is_typed(password, key, scheme):
     assert "s3cret" not in f"{shown} {shown!r}".lower()
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["0", f"rtmp://127.0.0.1/{KEY}"],
+        [f"127.0.0.1:554/?password={PASSWORD}"],
+        [f"admin:{PASSWORD}@127.0.0.1/in"],
+    ],
+)
+def test_a_slip_on_the_command_line_shows_no_secret(cli, words):
+    done = cli("live", *words)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "secret" not in done.stderr
+
+
 def test_an_unset_variable_is_named(monkeypatch):
     monkeypatch.delenv("CAMERA", raising=False)
     with pytest.raises(StreamfaceError, match="set the environment variable CAMERA"):

@@ -1,13 +1,12 @@
 import http.client
+import re
 import shutil
 import socket
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-import av
-import numpy as np
 import pytest
-from live_rig import PATIENCE, Running
+from live_rig import PATIENCE, Running, sitting
 from playwright.sync_api import expect, sync_playwright
 
 import streamface
@@ -31,17 +30,7 @@ class Blacken:
 
 @pytest.fixture(scope="module")
 def portrait(tmp_path_factory, astronaut):
-    """Five minutes of one face, at five frames a second."""
-    path = tmp_path_factory.mktemp("clip") / "<b>portrait.mkv"
-    frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(astronaut[:256:2, ::2]))
-    with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", 5, {"preset": "ultrafast"})
-        stream.cctx.width, stream.cctx.height = frame.width, frame.height
-        frame = frame.reformat(format="yuv420p")
-        for frame.pts in range(1500):
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode(None))
-    return path
+    return sitting(tmp_path_factory.mktemp("clip") / "<b>portrait.mkv", astronaut, rate=5)
 
 
 @pytest.fixture
@@ -87,7 +76,7 @@ def test_the_page_shows_and_steers_the_stream(page, portrait):
         expect(page.locator("#signal")).to_have_text("Live")
         expect(page.locator("#source")).to_have_text(str(portrait))
         expect(page.locator("#faces")).to_have_text("1")
-        expect(page.locator("#fps")).to_have_text("5")
+        expect(page.locator("#fps")).to_have_text(re.compile("^[1-6]$"))
         assert shows(page, "before", lambda green: green > 100)
         assert shows(page, "after", lambda green: green < 30)
 

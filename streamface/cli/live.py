@@ -37,8 +37,8 @@ _CLEAR_LINE = "\r" + " " * 70 + "\r"
 
 @with_options(_OWN)
 def live(
-    source: Annotated[
-        str | None,
+    sources: Annotated[
+        list[str] | None,
         typer.Argument(
             metavar="SOURCE", help="A camera's number or name, a URL, env:NAME, a file, or - for Y4M."
         ),
@@ -55,8 +55,8 @@ def live(
     if options.pop("list_cameras", False):
         _list_cameras()
         return
-    if source is None:
-        raise StreamfaceError("name a source, as in `streamface live 0` for the first camera")
+    if not sources or len(sources) > 1:  # Typer would print the extra word, which may hold a key
+        raise StreamfaceError("name one source, as in `streamface live 0`, and put -o before each output")
     if "size" in options:
         options["size"] = _size(options["size"])
     if "virtual_device" in options:
@@ -71,7 +71,7 @@ def live(
     with ExitStack() as stack:
         screen = _Screen(stack, may_browse="-" not in (outputs or ()))
         stack.callback(screen.clear)
-        status = run(source, outputs or (), listener=screen.show, stop=stop, **options)
+        status = run(sources[0], outputs or (), listener=screen.show, stop=stop, **options)
     say(f"Ended. Frames: {status.frames}, dropped: {status.dropped}, reconnects: {status.reconnects}.")
     if status.failures:
         raise typer.Exit(1)

@@ -78,7 +78,7 @@ class Outputs:
         how = form, self._encoding, sound
         for target in self._targets:
             if isinstance(target, Address):
-                yield Outlet(str(target), Broadcast(target, *how, tell), tell, depth=2)
+                yield Outlet(str(target), Broadcast(target, *how, tell), tell)
             elif not isinstance(target, Path):
                 yield Outlet("a callback", _Call(target), tell)
             elif target == PIPE:

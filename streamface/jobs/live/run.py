@@ -71,6 +71,11 @@ class Run:
     def _all(self) -> list[Outlet[Any]]:
         return [*self._outlets, *self._logs]
 
+    @property
+    def _is_wanted(self) -> bool:
+        has_output = self.preview or any(outlet.thread.is_alive() for outlet in self._outlets or self._logs)
+        return bool(has_output) and not any(outlet.crash for outlet in self._all)
+
     def _loop(self, feed: Feed) -> Status:
         shots = feed.shots(self.stop)
         if (first := next(shots, None)) is None:
@@ -92,7 +97,7 @@ class Run:
                 log.mailbox.put(entry(restorer.frames, result) | extras)
             if status := restorer.tidy(shot):
                 self._announce(status)
-            if not (self.preview or any(each.thread.is_alive() for each in self._outlets or self._all)):
+            if not self._is_wanted:
                 break
         return restorer.status
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, repeat
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import av
@@ -14,7 +15,12 @@ from streamface.errors import StreamfaceError
 OPEN_SECONDS, STALL_SECONDS = 10, 5
 _VARIABLE = "env:"
 _URL = re.compile(r"([a-z][a-z\d+]+)://([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
-_MISTYPED_URL = re.compile(r"\W*(rtsp|rtmp|http|srt)s?(:|;?//)|[^/\\@:]+:[^/\\@]*@", re.IGNORECASE)
+_MISTYPED_URL = re.compile(
+    r"""\W*(rtsp|rtmp|http|srt)s?(:|;?//)  # a broken scheme
+    | [^/\\@:]+:[^/\\@]*@                   # none, and a password
+    | ([\w-]+\.){2,}[\w-]+(:\d+)?/          # none, and a host""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 class RefusedError(StreamfaceError):
@@ -55,7 +61,7 @@ def address_in(word: str) -> Address | None:
             return address
         raise StreamfaceError(f"set the environment variable {name} to a URL, such as rtsp://host/path")
     address = _parsed(word.strip())
-    if address is None and _MISTYPED_URL.match(word):
+    if address is None and _MISTYPED_URL.match(word) and not Path(word.partition("/")[0]).exists():
         raise StreamfaceError("a URL must have the form rtsp://user:password@host/path")
     return address
 

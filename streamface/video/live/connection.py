@@ -21,7 +21,8 @@ from streamface.video.reading import packets, videos_of
 
 _POLL = 0.002  # seconds between two looks at a camera
 _REORDERING = 1  # seconds: a longer step back is the source's clock being set
-_MOST_BACKLOG, _HICCUP = 1.0, 0.25  # seconds
+_MOST_BACKLOG = 1.0  # seconds, where a skip costs all up to the next key frame
+_HICCUP = 0.25  # seconds: a longer wait was not the decoder's doing
 _THREADED_PIXELS = 2048 * 1152  # frame threads add delay, so they are kept for what one core cannot decode
 
 
@@ -81,7 +82,7 @@ class Connection:
                 for packet in self._container.demux():
                     if not packet.size:
                         continue
-                    yield packet
+                    yield _copied(packet) if self._origin.kind == "camera" else packet
                     if packet.stream_index == self._video.index:
                         deadline = time.monotonic() + STALL_SECONDS
                     elif time.monotonic() > deadline:
@@ -92,13 +93,22 @@ class Connection:
     def _keeping_up(self, arriving: Iterator[av.Packet[Any]]) -> Iterator[av.Packet[Any]]:
         """Skip to a key frame when decoding falls behind, or the delay would grow without end."""
         backlog, last, is_skipping = 0.0, 0.0, False
+        most = _HICCUP if self._video.cctx.codec.intra_only else _MOST_BACKLOG
         for packet in arriving:
             if packet.stream_index == self._video.index and packet.dts is not None:
                 due = packet.dts * float(packet.time_base)
                 backlog, last = max(backlog - abs(due - last), 0), due
-                is_skipping = backlog > _MOST_BACKLOG or (is_skipping and not packet.is_keyframe)
+                is_skipping = backlog > most or (is_skipping and not packet.is_keyframe)
                 if is_skipping:
                     continue
             began = time.monotonic()
             yield packet
             backlog += min(time.monotonic() - began, _HICCUP)
+
+
+def _copied(packet: av.Packet[Any]) -> av.Packet[Any]:
+    """V4L2 lends its own memory, which is gone once the camera is closed, though a frame may point to it."""
+    copy: av.Packet[Any] = av.Packet(bytes(packet))
+    for name in ("stream", "time_base", "pts", "dts", "duration", "is_keyframe"):
+        setattr(copy, name, getattr(packet, name))
+    return copy

@@ -15,7 +15,7 @@ T = TypeVar("T")
 T_contra = TypeVar("T_contra", contravariant=True)
 
 # Seconds. Asked to stop, outputs write what they hold for a while, and then have as long again to close.
-_HURRIED, _PATIENT = 0.5, 10
+_HURRIED, _PATIENT = 0.4, 10
 _GLANCE = 0.02
 
 
@@ -26,11 +26,15 @@ class Writer(Protocol[T_contra]):
 
 
 class Outlet(Generic[T]):
-    """Feeds a writer the newest `depth` items. When the writer fails, it says so and takes no more."""
+    """Feeds a writer the newest `depth` items. When the writer fails, it says so and takes no more.
+
+    One that is deeper than 1 is meant to lose nothing, and says when it first does.
+    """
 
     def __init__(self, name: str, writer: Writer[T], tell: Callable[[str], None], depth: int = 1) -> None:
         self.name, self._writer, self._tell = name, writer, tell
         self.mailbox: Mailbox[T] = Mailbox(depth)
+        self._warns_of_loss = depth > 1
         self.failure = ""
         self.crash: BaseException | None = None  # a fault in the code, for the caller to raise
         self.thread = Thread(target=self._run, name=f"streamface output {name}", daemon=True)
@@ -41,6 +45,9 @@ class Outlet(Generic[T]):
             with closing(self._writer):
                 while (item := self.mailbox.take()) is not None:
                     self._writer.write(item)
+                    if self._warns_of_loss and self.mailbox.dropped:
+                        self._warns_of_loss = False
+                        self._tell(f"{self.name} is losing frames: its disk or its encoder is too slow")
         except BrokenPipeError:
             pass  # the reader has had enough
         except (OSError, av.FFmpegError, StreamfaceError) as error:
