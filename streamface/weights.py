@@ -37,8 +37,8 @@ def load(folder: Path | None, name: str) -> Weights:
         raise StreamfaceError(f"the model {path} is damaged: train or install it again") from None
     if weights["format"] != FORMAT:
         raise StreamfaceError(f"the model {path} has format {weights['format']}: upgrade streamface")
-    if not all(np.isfinite(array).all() for array in weights.values()):
-        raise StreamfaceError(f"the model {path} is damaged: it holds values that are not finite")
+    if not all(array.dtype.kind in "biuf" and np.isfinite(array).all() for array in weights.values()):
+        raise StreamfaceError(f"the model {path} is damaged: it holds values that are not finite numbers")
     del weights["format"]
     return weights
 
