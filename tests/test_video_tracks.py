@@ -92,6 +92,7 @@ def test_every_track_and_tag_is_carried(rich, tmp_path, suffix):
         ("in.mp4", "aac", 44100, 0, 0.2),
         ("in.ts", "mp2", 48000, 900.1, 900),
         ("in.mov", "pcm_mulaw", 8000, 0, 0),
+        ("in.mov", "pcm_s16le", 16000, 0, 0),
         ("in.mkv", "pcm_s24le", 96000, 10, 10.04),
         ("in.mkv", "libopus", 48000, 0, 0),
     ],

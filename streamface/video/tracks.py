@@ -27,6 +27,7 @@ _NOT_IN_MATROSKA = {"mov_text", "aac_latm", "pcm_dvd", "pcm_bluray"}
 _TEXT_CODECS = {"mp4": "mov_text", "mov": "mov_text", "webm": "webvtt", "matroska": "ass"}
 _LAYOUTS = ("mono", "stereo", "3.0", "4.0", "5.0", "5.1", "6.1", "7.1")
 _BITS_A_CHANNEL = 96_000
+_OPTIONS = {"aac": {"aac_coder": "twoloop"}}  # FFmpeg 9's own choice can loop for ever on sound after silence
 
 
 class Copied:
@@ -49,7 +50,7 @@ class ConvertedSound(Copied):
         self._decoder = decoder = source.cctx
         rates = sorted(codec.audio_rates or [decoder.sample_rate])
         rate = next((rate for rate in rates if rate >= decoder.sample_rate), rates[-1])
-        stream = container.add_stream(codec.name, rate)
+        stream = container.add_stream(codec.name, rate, _OPTIONS.get(codec.name))
         assert isinstance(stream, AudioStream)
         channels = min(decoder.channels, len(_LAYOUTS))
         stream.cctx.layout = _LAYOUTS[channels - 1].replace(
