@@ -96,7 +96,7 @@ def test_the_pipeline_restores_the_face_where_the_crop_shows_it(astronaut):
     frame = cv2.resize(astronaut, (256, 256), interpolation=cv2.INTER_AREA)
     result = Pipeline(scale=1, follow=True).process(frame, 0)
     assert result.image.shape == frame.shape
-    assert result.crop.step > 1.5
+    assert result.crop.step == pytest.approx(1.5, abs=0.15)
     assert result.faces[0].scale == pytest.approx(result.crop.step)
     found = Pipeline(scale=1).find(result.image, 0, still=True).sightings[0].landmarks.points
     assert abs(found - result.crop(result.scene.sightings[0].landmarks.points)).max() < 4

@@ -11,9 +11,11 @@ import pytest
 import pyvirtualcam
 from av.device import DeviceInfo
 from live_rig import Running, brightness
+from typer.testing import CliRunner
 
 import streamface
 from streamface import StreamfaceError
+from streamface.cli.app import app
 from streamface.video.form import BT709, Form
 from streamface.video.live import cameras
 from streamface.video.live.modes import Mode, nearest_mode
@@ -79,6 +81,19 @@ def test_numbers_only_real_cameras_and_finds_them_by_name(plugged):
             cameras.find_camera(word)
     with pytest.raises(StreamfaceError, match="Dummy is the virtual camera"):
         streamface.live("dummy", virtual_camera=True)
+
+
+def test_lists_the_cameras_and_tells_of_one_that_is_forbidden(plugged, tmp_path, monkeypatch):
+    assert CliRunner().invoke(app, ["live", "--list-cameras"]).stdout.splitlines() == [
+        "0  Desk Cam",
+        "1  Door Cam",
+        "-  Dummy (virtual)",
+    ]
+    plugged.clear()
+    (tmp_path / "video2").touch()
+    monkeypatch.setattr(cameras.os, "access", lambda *_: False)
+    with pytest.raises(StreamfaceError, match=r"may not use the camera .*usermod -aG video"):
+        cameras.find_camera("0")
 
 
 def test_the_real_driver_is_asked_and_its_refusal_explained(plugged, tmp_path):

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from streamface.cli import say
-from streamface.cli.options import option, with_options
+from streamface.cli.options import ENCODING, option, with_options
 from streamface.errors import StreamfaceError
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ _OWN = {
     "preview": option(bool, "--preview", " ", "Show a page in the browser. The default, with no output."),
     "virtual_camera": option(bool, "--virtual-camera", " ", "Appear as a camera to Zoom, Meet and OBS."),
     "list_cameras": option(bool, "--list-cameras", " ", "Print each camera's number and name."),
+    "crf": option(float, "--crf", "N", "As in ffmpeg: lower is better. Default: 23.", ENCODING),
     "size": option(str, "--size", "WxH", "The camera mode to come nearest to. Default: 1280x720.", _LIVE),
     "fps": option(float, "--fps", "N", "The camera's frame rate. Default: 30.", _LIVE),
     "wait": option(bool, "--wait", " ", "Wait for a source that is not there at the start.", _LIVE),
@@ -116,10 +117,12 @@ class _Screen:
 
 
 def _list_cameras() -> None:
-    from streamface.video.live.cameras import find_camera, list_cameras
+    from streamface.video.live.cameras import check_allowed, list_cameras
 
-    find_camera("0")  # says what to do where there is none
-    for number, camera in enumerate(list_cameras()):
+    if not (cameras := list_cameras()):
+        check_allowed()
+        say("No camera was found.")
+    for number, camera in enumerate(cameras):
         print(f"-  {camera.name} (virtual)" if camera.is_virtual else f"{number}  {camera.name}")
 
 

@@ -62,10 +62,16 @@ def find_camera(word: str) -> Camera:
         return found[0]
     if found:
         raise StreamfaceError(f"several cameras match {word!r}: give a number from --list-cameras")
-    if locked := [node for node in _NODES.glob("video*") if not os.access(node, os.R_OK | os.W_OK)]:
-        raise explain(str(locked[0]), errno.EACCES)
+    check_allowed()
     what = f"camera {word}" if word.isdecimal() else f"file or camera named {word!r}"
     raise StreamfaceError(f"there is no {what}: plug the camera in, and see `streamface live --list-cameras`")
+
+
+def check_allowed() -> None:
+    """Linux leaves out of its list the cameras that this user may not open."""
+    for node in _NODES.glob("video*"):
+        if not os.access(node, os.R_OK | os.W_OK):
+            raise explain(str(node), errno.EACCES)
 
 
 def open_camera(camera: Camera, wanted: Mode) -> InputContainer:

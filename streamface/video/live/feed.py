@@ -80,7 +80,7 @@ class Feed:
         """A thread that is stuck in FFmpeg is left to end when its timeout does."""
         self._closed.set()
         self._begun.set()
-        self._thread.join(2 * _GLANCE)
+        self._thread.join(_GLANCE)
 
     def _run(self) -> None:
         try:
