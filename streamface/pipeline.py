@@ -9,11 +9,13 @@ import numpy as np
 
 from streamface.alignment import normalize, paste
 from streamface.detection.tracking import open_tracker
+from streamface.drawing import draw
 from streamface.face import Face, Landmarks, Layout, Scene, Sighting
 from streamface.follow import Follower
 from streamface.geometry import Affine, Size
 from streamface.picture import Image, Picture
 from streamface.reference import Reference
+from streamface.selection import Selector
 from streamface.settings import Settings
 from streamface.stage import Stage
 from streamface.stages.catalogue import layout_for, stages_for
@@ -25,7 +27,7 @@ class Result:
 
     image: Image  # new, and of the kind and pixel format that came in
     faces: tuple[Face, ...]  # those that were restored, as the last stage left them
-    scene: Scene  # the untouched frame, and every face found in it
+    scene: Scene  # the untouched frame, and every face found in it: those not chosen have a weight of 0
     crop: Affine | None = None  # from the frame to `image`, where `follow` shows only a part
 
     def untouched(self) -> Picture:
@@ -48,12 +50,12 @@ class Pipeline:
     `find` and `restore` may run in two threads; neither may be called from two at once.
     """
 
-    def __init__(self, *, first_track: int = 1, **options: Any) -> None:
+    def __init__(self, **options: Any) -> None:
         self.settings = Settings(**options)
         self._stages = stages_for(self.settings)
-        self._tracker = open_tracker(self.settings.landmarker, first_track)
+        self._tracker = open_tracker(self.settings.landmarker)
         self._memories: dict[int, _Memory] = {}
-        self._follower = Follower()
+        self._selector, self._follower = Selector(self.settings), Follower()
         self._reference = Reference(self.settings) if self.settings.reference else None
 
     def set_strength(self, strength: float) -> None:
@@ -97,22 +99,37 @@ class Pipeline:
         """
         width, height = scene.picture.size
         size = size or self.output_size(width, height)
+        scene = self.choose(scene)
         to_output, crop = Affine.zoom(size[0] / width, size[1] / height), None
-        if self.settings.follow and (view := self._follower.view(scene, scene.sightings)):
+        if self.settings.follow and (view := self._view(scene)):
             to_output = crop = to_output @ view
         output = scene.picture.resized(size, crop)
-        self._memories = {track: self._memories[track] for track in scene.alive & self._memories.keys()}
         faces = []
-        for sighting in scene.sightings:
-            if not sighting.weight:
-                continue
-            before, after = self._mend(scene, sighting, to_output.step, finest)
+        for sighting, before, after in self.mend(scene, to_output.step, finest=finest):
             paste(output, to_output, before, after, self.settings.strength * sighting.weight)
             faces.append(after)
+        if self.settings.draw:
+            draw(output, to_output, scene.sightings, faces)
         return Result(output.image, tuple(faces), scene, crop)
+
+    def choose(self, scene: Scene) -> Scene:
+        """The first step of `restore`: fade the faces that the settings leave out to a weight of 0."""
+        return self._selector.select(scene)
+
+    def mend(
+        self, scene: Scene, scale: float, *, finest: int | None = None
+    ) -> list[tuple[Sighting, Face, Face]]:
+        """The second step, which makes no frame: each face that has a weight, before and after the stages."""
+        self._memories = {track: self._memories[track] for track in scene.alive & self._memories.keys()}
+        return [(each, *self._mend(scene, each, scale, finest)) for each in scene.sightings if each.weight]
 
     def output_size(self, width: int, height: int) -> Size:
         return self.settings.output_size(width, height)
+
+    def _view(self, scene: Scene) -> Affine | None:
+        left = self._selector.passed_over
+        chosen = [sighting for sighting in scene.sightings if sighting.track not in left]
+        return self._follower.view(replace(scene, alive=scene.alive - left), chosen)
 
     def _mend(self, scene: Scene, sighting: Sighting, scale: float, finest: int | None) -> tuple[Face, Face]:
         memory = self._memories.get(sighting.track)

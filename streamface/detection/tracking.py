@@ -36,9 +36,9 @@ class _Shot:
 class Tracker:
     """Gives each frame its faces. The same frames and times always give the same result."""
 
-    def __init__(self, landmarker: Landmarker, first_track: int = 1) -> None:
+    def __init__(self, landmarker: Landmarker) -> None:
         self._judge = Judge(landmarker)
-        self._numbers = count(first_track)
+        self._numbers = count(1)
         self._cuts, self._fader = Cuts(), Fader()
         self._shot: _Shot | None = None
         self._unsearched: tuple[Picture, float] | None = None
@@ -95,6 +95,6 @@ class Tracker:
         return Draft(picture, time, self._clock, shot is not last, faces, shot.cast.alive, started, lost)
 
 
-def open_tracker(landmarker: str, first_track: int = 1) -> Tracker:
-    """Load the models for a landmarker's name. Tracks are numbered from `first_track`."""
-    return Tracker(PackageLandmarker() if landmarker == "mediapipe" else LiteRtLandmarker(), first_track)
+def open_tracker(landmarker: str) -> Tracker:
+    """Load the models for a landmarker's name."""
+    return Tracker(PackageLandmarker() if landmarker == "mediapipe" else LiteRtLandmarker())
