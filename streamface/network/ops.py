@@ -16,7 +16,7 @@ class Ops(Protocol):
     def conv(
         self, name: str, x: Tensor, channels: int, kernel: int = 1, *, relu: bool = False, gain: float = 1
     ) -> Tensor:
-        """A learned convolution that keeps the size. `gain` scales its weights before training."""
+        """A learned convolution that keeps the size. One of small `gain` starts and learns gently."""
 
     def filter(self, x: Tensor, kernel: F32) -> Tensor:
         """A fixed convolution, out × height × width × in, over the places where it fits whole."""

@@ -17,7 +17,6 @@ from streamface.network.ops import Ops, Tensor
 
 PATCH, STEP = 6, 4  # the paper's 3×3 at step 2, on a grid twice as fine
 MARGIN = 2  # that the luma's change has beyond the face, on each side
-_STIR_COMPONENTS = 8
 _TAPER = np.array([0.25, 0.75, 1, 1, 0.75, 0.25])  # overlapping patches' weights sum to 1
 _CHROMA_GAIN = 20
 
@@ -44,29 +43,34 @@ class PatchMap:
         return {"basis": self.basis, "spread": self.spread, "shape": shape}
 
     def __call__(
-        self, ops: Ops, luma: Tensor, last: Tensor, stir: Tensor, chroma: Tensor, drift: Tensor, hints: Tensor
+        self,
+        ops: Ops,
+        luma: Tensor,
+        detail: Tensor,
+        gap: Tensor,
+        chroma: Tensor,
+        drift: Tensor,
+        hints: Tensor,
     ) -> tuple[Tensor, Tensor]:
         """Return the change to the luma, with a margin, and the change to the chroma.
 
-        luma: (batch, height, width, 1), less its mean. last, stir: the same shape; the previous
-        restored face and the previous input, moved onto this one, less this one. chroma: (batch,
-        height / 2, width / 2, 2), less its mean. drift: as `last`, for the chroma. hints: (batch,
-        height / 4, width / 4, any).
+        luma: (batch, height, width, 1), less its mean. detail, gap: the same shape; of the previous
+        restored face, moved onto this one, the part too fine for the source's pixels, and the rest
+        less this face. chroma: (batch, height / 2, width / 2, 2), less its mean. drift: the previous
+        chroma less this one. hints: (batch, height / 4, width / 4, any).
         """
         now = self._analyse(ops, luma, self._analysis * self._dim_flat)
-        recalled = self._analyse(ops, last, self._analysis)
-        stirred = self._analyse(ops, stir, self._analysis[:_STIR_COMPONENTS])
+        detail, gap = (self._analyse(ops, plane, self._analysis) for plane in (detail, gap))
         grain = ops.filter(ops.pad(ops.fold(chroma, 2), 1), _chroma_smoother())
         drift = ops.fold(drift, 2)
         colour = ops.abs(ops.concat([grain, drift])) * ops.constant(np.full(1, _CHROMA_GAIN, np.float32))
-        x = self._map(ops, [now, recalled, ops.abs(now), ops.abs(recalled), ops.abs(stirred), colour, hints])
+        x = self._map(ops, [now, detail, gap, ops.abs(now), ops.abs(gap), colour, hints])
 
         count = len(self.basis)
-        change = (
-            ops.conv("amplify", x, count, gain=0.02) * now
-            + ops.sigmoid(ops.conv("recall", x, count, gain=0.1)) * recalled
-            + ops.conv("add", x, count, gain=0.02)
-        )
+        alone = ops.conv("amplify", x, count, gain=0.02) * now + ops.conv("add", x, count, gain=0.02)
+        recalled = detail + ops.sigmoid(ops.conv("steady", x, count, gain=0.1)) * gap
+        # A weighted mean of this frame's guess and the past cannot run away, however long the clip.
+        change = alone + ops.sigmoid(ops.conv("recall", x, count, gain=0.1)) * (recalled - alone)
         # Colour is only ever mixed with its neighbours and its past, so tones hold and grey stays grey.
         tint = (
             ops.conv("smooth", x, 1, gain=0.02) * grain

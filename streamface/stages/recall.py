@@ -1,7 +1,7 @@
 """What the hallucinator's network is shown: this face, and the last one moved onto it."""
 
 from dataclasses import dataclass
-from math import log, tau
+from math import ceil, log, tau
 
 import cv2
 import numpy as np
@@ -46,29 +46,27 @@ class Recall:
     chroma: F32
     age: int
     gain: float  # that brought the inputs to the usual contrast
-    field: F32 | None  # the motion since the memory, if there is one
     inputs: tuple[F32, ...]  # the arguments of `PatchMap`, each a batch of one
 
     @classmethod
     def of(cls, face: Face, memory: Memory | None) -> "Recall":
         luma, chroma = face.pixels[0], halved_chroma(face.pixels)
         if memory is None:
-            age, field = 0, None
-            last, stir, drift = np.zeros_like(luma), np.zeros_like(luma), np.zeros_like(chroma)
+            age, last, coarse, drift = 0, luma, luma, np.zeros_like(chroma)
         else:
             memory = memory.on(face.layout)
             age, field = memory.age, motion.estimate(memory.seen, luma, 2 if face.layout.eyes <= 64 else 4)
-            last = motion.follow(memory.luma, field) - luma
-            stir = motion.follow(memory.seen, field, cv2.INTER_LINEAR) - luma
+            last = motion.follow(memory.luma, field)
+            coarse = _through_source(last, face)
             drift = motion.follow(memory.chroma, field, cv2.INTER_LINEAR) - chroma
         centred = luma - np.float32(cv2.mean(luma)[0]), cv2.subtract(chroma, cv2.mean(chroma))
         gain = _gain(luma)
         arrays = (
-            *(gain * view for view in (centred[0], last, stir, centred[1], drift)),
+            *(gain * view for view in (centred[0], last - coarse, coarse - luma, centred[1], drift)),
             _hints(face, age, gain),
         )
         inputs = tuple(np.asarray(array, np.float32).reshape(1, *array.shape[:2], -1) for array in arrays)
-        return cls(face.layout, luma, chroma, age, gain, field, inputs)
+        return cls(face.layout, luma, chroma, age, gain, inputs)
 
     def restored(self, change: F32, tint: F32) -> Memory:
         """Apply the network's two outputs for this frame, without their batch axis."""
@@ -84,6 +82,30 @@ def halved_chroma(pixels: F32) -> F32:
     return np.asarray(
         cv2.merge([motion.resize(plane, size, cv2.INTER_AREA) for plane in pixels[1:]]), np.float32
     )
+
+
+def _through_source(luma: F32, face: Face) -> F32:
+    """Return what the source's pixels would make of a restored face.
+
+    They fall on it a little differently in each frame. What they lose of the last frame's face can be
+    added to this one without contradicting it, so true detail builds up over time.
+    """
+    if face.scale <= 1 or face.transform.step >= 1:
+        return luma
+    size = luma.shape[1], luma.shape[0]
+    # The face is already averaged over the output's pixels, so a narrower box completes the source's.
+    widths = (1 - face.scale**-2) ** 0.5 / np.hypot(*face.transform.matrix[:, :2])
+    averaged = cv2.sepFilter2D(luma, -1, _box(widths[0]), _box(widths[1]))
+    left, top, right, bottom = face.transform.bounds(size, face.frame, margin=2)
+    to_cut = Affine.shift(-left, -top) @ face.transform
+    source = warp(averaged, to_cut.inverse, (right - left, bottom - top), cv2.INTER_CUBIC)
+    return warp(source, to_cut, size, cv2.INTER_CUBIC)
+
+
+def _box(width: float) -> F32:
+    reach = ceil(width / 2)
+    taps = ((width + 1) / 2 - np.abs(np.arange(-reach, reach + 1))).clip(0, 1)
+    return np.asarray(taps / taps.sum(), np.float32)
 
 
 def _gain(luma: F32) -> float:

@@ -42,9 +42,9 @@ def film(
     pixels = Affine.zoom(1 / fineness, 1 / fineness)(np.stack(np.meshgrid(*map(np.arange, fine)), -1))
     pixels = to_face(pixels).astype(np.float32)
     nodes = resize(pixels, (_FIELD, _FIELD), cv2.INTER_LINEAR)
-    pace = np.exp(random.uniform(np.log(0.15), np.log(3.5)))
+    pace = np.exp(random.uniform(np.log(0.08), np.log(3.5)))
     covers = _covers(pixels, photo, length, random) if random.random() < 0.12 else None
-    light = 1 + np.cumsum(random.normal(0, 0.003 * pace, length))
+    light = (1 + _wander((12, 12), length, 0.7, random) * 0.004 * pace**0.7).astype(np.float32)
     moves = zip(_poses(length, pace, random), _expressions(nodes, length, pace, random), light, strict=True)
     for pose, expression, gain in moves:
         places = cv2.transform(pixels + resize(expression, fine, cv2.INTER_LINEAR), (to_photo @ pose).matrix)
@@ -55,7 +55,7 @@ def film(
             opacity, texture = next(covers)
             frame += opacity[..., None] * (texture - frame)
         frame = resize(frame, size, cv2.INTER_AREA)
-        frame[..., 0] *= gain
+        frame[..., 0] *= resize(gain, size, cv2.INTER_CUBIC)
         yield Take(frame, to_face.inverse @ pose.inverse @ to_face)
 
 
@@ -80,12 +80,15 @@ def _expressions(nodes: F32, length: int, pace: float, random: np.random.Generat
     side = int(random.integers(4, 9))
     sway = (_wander((side, side, 2), length, 0.8, random) * 0.0035 * pace**0.7).astype(np.float32)
     jaw = np.exp(-((x / 0.5) ** 2) - ((y - 1.4) / 0.6) ** 2) / (1 + np.exp(((1.1 - y) / 0.04).clip(-30, 30)))
-    gape = _wander((), length, 0.4, random) * random.choice([0, 0.015, 0.04])
+    gape = _wander((), length, 0.4, random) * random.choice([0, 0.015, 0.03, 0.05])
     eyes = np.exp(-(((np.abs(x) - 0.5) / 0.22) ** 2) - (y / 0.11) ** 2)
     gaze = _wander((), length, 0.2, random) * random.choice([0, 0.012])
     lids = np.exp(-(((np.arange(length) - random.uniform(-length, 2 * length)) / 1.3) ** 2))
+    # A turning head slides its near parts past its outline.
+    depth = np.sqrt((1 - (x / 1.15) ** 2 - ((y - 0.3) / 1.7) ** 2).clip(0))[..., None] - 0.85
+    turn = (_wander((2,), length, 0.85, random) * (0.012, 0.007) * pace).clip(-0.2, 0.2).astype(np.float32)
     for t in range(length):
-        field = resize(sway[t], (_FIELD, _FIELD), cv2.INTER_CUBIC)
+        field = resize(sway[t], (_FIELD, _FIELD), cv2.INTER_CUBIC) + turn[t] * depth
         field[..., 0] += gaze[t] * eyes
         field[..., 1] -= np.clip(gape[t], -0.1, 0.15) * jaw + 0.16 * lids[t] * eyes
         yield field

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -16,20 +17,20 @@ from streamface import weights
 from streamface.alignment import fit
 from streamface.arrays import F32
 from streamface.face import Layout
+from streamface.geometry import Affine, warp
 from streamface.network.patch_map import MARGIN, PATCH, PatchMap
-from streamface.stages import motion
 from streamface.stages.recall import Memory, Recall, halved_chroma
-from streamface.training.lessons import Example, Teachers, lesson, random_shot
+from streamface.training.lessons import WINDOW, Example, Teachers, lesson, random_shot
 from streamface.training.optimizer import descend
 from streamface.training.portraits import Portrait
 from streamface.training.torch_ops import TorchOps
 
 _BATCH = 12
 _CLIPS = 240
-_RATE, _TUNING_RATE = 7e-3, 2e-3
+_RATE, _TUNING_RATE = 5e-3, 1.5e-3
 _POWER = 0.3
 _UNSEEN = (1.3 / 255) ** 2  # a mean squared error too small to see
-_COLOUR_WEIGHT, _FLICKER_WEIGHT = 0.12, 0.3
+_COLOUR_WEIGHT, _FLICKER_WEIGHT = 0.12, 0.6
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ DESIGNS = Design("hallucinator-small", True, 48, 64, 3), Design("hallucinator-la
 class _Clip:
     examples: list[Example]
     memory: Memory | None = None
-    error: F32 | None = None  # of the last restored luma
+    error: tuple[F32, Affine] | None = None  # of the last restored luma, and where that lay
 
 
 def train_hallucinator(
@@ -78,7 +79,7 @@ def train_hallucinator(
         for index in batch:
             if not clips[index].examples:
                 shot = random_shot(design.small, random)
-                length, is_clean = _course(1 if start else step / steps, random)
+                length, is_clean = _course(step / steps if design.small and not start else 1, random)
                 portrait = teachers.pick(shot.true_eyes, random)
                 clips[index] = _Clip(lesson(portrait, shot, length, random, is_clean=is_clean))
         return _advance(network, ops, [clips[index] for index in batch])
@@ -94,7 +95,7 @@ def _course(progress: float, random: np.random.Generator) -> tuple[int, bool]:
 
     Many short, clean lessons teach what faces look like soonest; long, damaged ones come later.
     """
-    longest = np.interp(progress, (0.1, 0.4, 0.75), (2, 6, 16))
+    longest = np.interp(progress, (0.1, 0.3, 0.6), (2, 8, 18))
     clean_share = np.interp(progress, (0.05, 0.4), (0.7, 0.15))
     return int(random.integers(1, round(longest) + 1)), bool(random.random() < clean_share)
 
@@ -117,21 +118,31 @@ def _advance(network: PatchMap, ops: TorchOps, clips: list[_Clip]) -> Tensor:
     )
     last_errors = []
     for index, (clip, recall) in enumerate(zip(clips, recalls, strict=True)):
-        now = error[index].detach().numpy()
-        is_cold = clip.error is None or recall.field is None
-        last_errors.append(now if is_cold else motion.follow(clip.error, recall.field))  # type: ignore[arg-type]
+        now, transform = error[index].detach().numpy(), examples[index].face.transform
+        # Flicker is a change in the error at one place in the frame.
+        last_errors.append(
+            warp(clip.error[0], clip.error[1].inverse @ transform, WINDOW, cv2.INTER_CUBIC)
+            if clip.error
+            else now
+        )
         clip.memory = recall.restored(change[index].detach().numpy(), tint[index].detach().numpy())
-        clip.error = now
+        clip.error = now, transform
+    flicker = ((error - _batch(last_errors)).square() + _UNSEEN / 16).sqrt()
     return (
-        _tempered(error.square(), weight, gain)
-        + _COLOUR_WEIGHT * _tempered(colour_error.square().mean(3), weight[:, ::2, ::2], gain)
-        + _FLICKER_WEIGHT * _tempered((error - _batch(last_errors)).square(), weight, gain)
+        _tempered(_mean(error.square(), weight) + _UNSEEN, gain)
+        + _COLOUR_WEIGHT
+        * _tempered(_mean(colour_error.square().mean(3), weight[:, ::2, ::2]) + _UNSEEN, gain)
+        + _FLICKER_WEIGHT * _tempered(_mean(flicker, weight).square(), gain)
     )
 
 
-def _tempered(squares: Tensor, weight: Tensor, gain: Tensor) -> Tensor:
-    """A low power of each face's error, so that a badly damaged face does not outweigh the rest."""
-    return (((squares * weight).sum((1, 2)) / weight.sum((1, 2)) / _UNSEEN + 1) * gain**2).pow(_POWER).mean()
+def _mean(values: Tensor, weight: Tensor) -> Tensor:
+    return (values * weight).sum((1, 2)) / weight.sum((1, 2))
+
+
+def _tempered(errors: Tensor, gain: Tensor) -> Tensor:
+    """A low power of each face's squared error, so that a badly damaged face does not outweigh the rest."""
+    return (errors * gain**2 / _UNSEEN).pow(_POWER).mean()
 
 
 def _batch(arrays: list[F32]) -> Tensor:

@@ -29,10 +29,14 @@ def descend(
     """
     with torch.no_grad():
         loss()  # makes the weights
-    kernels = [value for name, value in ops.parameters.items() if name.endswith(".weight")]
-    others = [value for name, value in ops.parameters.items() if not name.endswith(".weight")]
-    adam = torch.optim.Adam(others, rate, (0.9, 0.99))
-    momenta, first = [torch.zeros_like(kernel) for kernel in kernels], 0
+    groups = {
+        name: {"params": [value], "pace": ops.paces.get(name, 1)} for name, value in ops.parameters.items()
+    }
+    kernels = [name for name in groups if name.endswith(".weight")]
+    adam = torch.optim.Adam(
+        [group for name, group in groups.items() if name not in kernels], rate, (0.9, 0.99)
+    )
+    momenta, first = {name: torch.zeros_like(ops.parameters[name]) for name in kernels}, 0
     if checkpoint.exists():
         first, weights, momenta, adam_state = torch.load(checkpoint, weights_only=True)
         adam.load_state_dict(adam_state)
@@ -43,11 +47,12 @@ def descend(
         value = loss()
         torch.autograd.backward(value)
         torch.nn.utils.clip_grad_norm_(ops.parameters.values(), 1.0)
-        adam.param_groups[0]["lr"] = now
+        for group in adam.param_groups:
+            group["lr"] = now * group["pace"]
         adam.step()
         adam.zero_grad()
-        for kernel, momentum in zip(kernels, momenta, strict=True):
-            _muon_step(kernel, momentum, now)
+        for name, momentum in momenta.items():
+            _muon_step(ops.parameters[name], momentum, now * ops.paces[name])
         if step % CHECKPOINT_STEPS == 0 or step == steps:
             partial = checkpoint.with_suffix(".partial")
             torch.save((step, ops.parameters, momenta, adam.state_dict()), partial)

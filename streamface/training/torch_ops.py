@@ -15,6 +15,7 @@ class TorchOps:
 
     def __init__(self, seed: int, start: Mapping[str, Array] | None = None) -> None:
         self.parameters: dict[str, Tensor] = {}
+        self.paces: dict[str, float] = {}  # of the learning rate, for the weights that need less
         self._start = start or {}
         self._random = torch.Generator().manual_seed(seed)
 
@@ -29,6 +30,7 @@ class TorchOps:
         spread = gain * ((1 + relu) / fan_in) ** 0.5
         weight = self._parameter(f"{name}.weight", (channels, kernel, kernel, x.shape[3]), spread)
         bias = self._parameter(f"{name}.bias", (channels,), 0)
+        self.paces[f"{name}.weight"] = self.paces[f"{name}.bias"] = min(10 * gain, 1)
         y = _convolve(x, weight, bias, kernel // 2)
         return y.relu() if relu else y
 
