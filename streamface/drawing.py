@@ -36,8 +36,7 @@ def draw(output: Picture, to_output: Affine, sightings: Sequence[Sighting], face
             outline = to_face(_outline() * face.layout.size - 0.5)
             if face.filled is not None:
                 _lay(output, to_face, _WASH * face.filled, _MAGENTA)
-        # A tiny face must not vanish under its own marks.
-        _trace(output, points, outline, min(line, max(eyes / 12, 1)), min(1.8 * line, eyes / 9), colour)
+        _trace(output, points, outline, eyes, line, colour)
         x, y = points[:2].mean(axis=0).tolist()
         top = outline[:, 1].min() if face else y - eyes
         labels.append((str(sighting.track), x, top - line, colour))
@@ -65,9 +64,11 @@ def lettering(text: str, height: int) -> F32:
     return _coverage(ink)
 
 
-def _trace(output: Picture, points: F64, outline: F64, line: float, dot: float, colour: Colour) -> None:
+def _trace(output: Picture, points: F64, outline: F64, eyes: float, line: float, colour: Colour) -> None:
     """Draw dots and a closed line, with a dark halo that sets them off from any ground."""
-    every, reach = np.concatenate([points, outline]), 2 * line + 3
+    # A tiny face must not vanish under its own marks.
+    line, dot, halo = min(line, max(eyes / 12, 1)), min(1.8 * line, eyes / 9), _HALO * min(eyes / 24, 1) ** 2
+    every, reach = np.concatenate([points, outline]), 2 * max(line, dot) + 3
     corner = np.floor(every.min(axis=0) - reach).clip(0, output.size)
     width, height = (np.ceil(every.max(axis=0) + reach).clip(0, output.size) - corner).astype(int)
     if not (width and height):
@@ -78,13 +79,12 @@ def _trace(output: Picture, points: F64, outline: F64, line: float, dot: float, 
     for centre in dots.tolist():
         cv2.circle(ink, centre, round(dot * 2**_BITS), 255, cv2.FILLED, cv2.LINE_AA, _BITS)
     place = Affine.shift(*corner)
-    _lay(output, place, _HALO * _coverage(cv2.dilate(ink, np.ones((3, 3), np.uint8))), _BLACK)
+    _lay(output, place, halo * _coverage(cv2.dilate(ink, np.ones((3, 3), np.uint8))), _BLACK)
     _lay(output, place, _coverage(ink), colour)
 
 
 def _lay(picture: Picture, to_picture: Affine, cover: F32, colour: Colour) -> None:
-    pixels = np.broadcast_to(np.array(colour, np.float32)[:, None, None], (3, *cover.shape))
-    picture.paint(to_picture, np.zeros_like(pixels), pixels, cover)
+    picture.paint(to_picture, np.stack([np.full_like(cover, value) for value in colour]), 1, cover)
 
 
 def _coverage(ink: Array) -> F32:
