@@ -30,6 +30,8 @@ def draw(output: Picture, to_output: Affine, sightings: Sequence[Sighting], face
     for sighting in sightings:
         points, face = to_output(sighting.landmarks.points), restored.get(sighting.track)
         eyes = sighting.landmarks.eye_distance * to_output.step
+        if (points.max(axis=0) < -eyes).any() or (points.min(axis=0) - eyes > output.size).any():
+            continue  # `follow` has left it out of the view
         outline, colour = np.empty((0, 2)), GREEN if face else GREY
         if face:
             to_face = to_output @ face.transform
