@@ -50,11 +50,10 @@ def paste(output: Picture, to_output: Affine, before: Face, after: Face, strengt
     weight = feather(after.layout)
     if after.filled is not None:  # an occluder may reach into the feathered rim
         weight = np.maximum(weight, after.filled)
-    weight = weight * np.float32(strength)
-    change = after.pixels - before.pixels
-    change *= weight
-    cover = None if after.replaced is None else weight * after.replaced
-    output.paint(to_output @ after.transform, change, before.pixels, cover)
+    cover = _cover(after.replaced)
+    pixels = before.pixels * (cover - 1)
+    pixels += after.pixels
+    output.paint(to_output @ after.transform, pixels, cover, weight * np.float32(strength))
 
 
 @cache
@@ -65,6 +64,14 @@ def feather(layout: Layout) -> F32:
     weight: F32 = (ramp * ramp * (3 - 2 * ramp)).astype(np.float32)
     weight.flags.writeable = False
     return weight
+
+
+def _cover(replaced: F32 | None) -> F32 | float:
+    """One number where one will do, which spares a warp."""
+    if replaced is None:
+        return 0
+    least, most, *_ = cv2.minMaxLoc(replaced)
+    return least if least == most else replaced
 
 
 def _inside(transform: Affine, size: Size, frame: Size) -> F32:

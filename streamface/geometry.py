@@ -80,9 +80,12 @@ def sample(plane: Array, to_plane: Affine, size: Size, interpolation: int) -> F3
     left, top, right, bottom = to_plane.bounds(size, (plane.shape[1], plane.shape[0]), margin)
     cut = plane[top:bottom, left:right].astype(np.float32, copy=False)
     to_cut = Affine.shift(-left, -top) @ to_plane
-    # Halving is OpenCV's quick way to average, and leaves a step too short to alias much.
-    while step >= _ALIASING_STEP and min(cut.shape) > 1:
-        even = cut[: cut.shape[0] // 2 * 2, : cut.shape[1] // 2 * 2]
-        cut = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.float32)
-        to_cut, step = Affine.zoom(0.5, 0.5) @ to_cut, step / 2
+    while step >= _ALIASING_STEP and min(cut.shape) > 1:  # a shorter step does not alias much
+        cut, to_cut, step = halved(cut), Affine.zoom(0.5, 0.5) @ to_cut, step / 2
     return warp(cut, to_cut, size, interpolation)
+
+
+def halved(plane: Array) -> Array:
+    """Average each 2 × 2 square, which OpenCV does far faster than any other shrinking."""
+    even = plane[: plane.shape[0] // 2 * 2, : plane.shape[1] // 2 * 2]
+    return cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)

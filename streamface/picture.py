@@ -112,26 +112,32 @@ class Picture:
                 cv2.resize(old, (new.shape[1], new.shape[0]), new, interpolation=cv2.INTER_CUBIC)
         return copy
 
-    def paint(self, to_picture: Affine, change: F32, pixels: F32, cover: F32 | None) -> None:
-        """Lay `pixels` over the picture with the opacity `cover`, then add `change`.
+    def paint(self, to_picture: Affine, pixels: F32, cover: F32 | float, weight: F32) -> None:
+        """Add `weight` × (`pixels` − `cover` × the picture).
 
-        change, pixels: (3, height, width) YUV. cover: (height, width) in 0..1, or None for 0.
+        pixels: (3, height, width) YUV, already multiplied by its opacity `cover`, or with a `cover` of 0
+        a mere change. cover: (height, width), or one number for all. weight: (height, width).
         """
         from_yuv, is_rgb = self.colours.from_yuv, self.colours.is_rgb
-        added = _mix(from_yuv * np.float32([1, 1, 1, 0]), list(change), is_rgb)
-        if cover is not None:
-            added += cover * _mix(from_yuv, list(pixels), is_rgb)
+        planes = np.tensordot(from_yuv[:, :3], pixels, 1) if is_rgb else pixels
         for index, channel in enumerate(self.channels):
-            to_channel = self._to_channel(channel) @ to_picture
-            within = channel.shape[1], channel.shape[0]
-            left, top, right, bottom = to_channel.bounds((change.shape[2], change.shape[1]), within)
+            kernel = cv2.INTER_CUBIC if is_rgb or index == 0 else cv2.INTER_LINEAR
+            if index == 0 or (index == 1 and not is_rgb):  # the later channels share this grid
+                to_channel = self._to_channel(channel) @ to_picture
+                within = channel.shape[1], channel.shape[0]
+                left, top, right, bottom = to_channel.bounds((weight.shape[1], weight.shape[0]), within)
+                grid = to_channel.inverse @ Affine.shift(left, top), (right - left, bottom - top)
+                weights = warp(weight, *grid, cv2.INTER_LINEAR, extend=False)
+                covers = warp(cover, *grid, kernel) if isinstance(cover, np.ndarray) else cover
             region = channel[top:bottom, left:right]
-            grid = to_channel.inverse @ Affine.shift(left, top), (right - left, bottom - top)
-            interpolation = cv2.INTER_CUBIC if is_rgb or index == 0 else cv2.INTER_LINEAR
-            painted = warp(added[index], *grid, interpolation, extend=False)
-            painted += region
-            if cover is not None:
-                painted -= warp(cover, *grid, interpolation, extend=False) * region
+            painted, added = region.astype(np.float32), warp(planes[index], *grid, kernel)
+            gain, black = 1 if is_rgb else float(from_yuv[index, index]), float(from_yuv[index, 3])
+            if isinstance(covers, np.ndarray):
+                added *= gain
+                cv2.accumulateProduct(black - painted, covers, added)
+            else:
+                cv2.addWeighted(added, gain, painted, -covers, black * covers, added)
+            cv2.accumulateProduct(added, weights, painted)
             region[...] = np.rint(painted, out=painted).clip(0, self.colours.peak, out=painted)
 
     def _sample(self, to_picture: Affine, size: Size, interpolation: int) -> list[F32]:

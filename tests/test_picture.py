@@ -8,7 +8,8 @@ from streamface.errors import StreamfaceError
 from streamface.geometry import Affine
 from streamface.picture import Picture
 
-KEPT = "yuv420p yuvj420p yuv422p yuv444p yuv411p yuva420p yuv420p10le nv12 nv21 rgb24 bgr24 bgra 0rgb gbrp rgb48le"
+KEPT = "yuv420p yuvj420p yuv422p yuv444p yuv411p yuva420p yuv420p10le nv12 nv21"
+KEPT += " rgb24 bgr24 bgra 0rgb gbrp rgb48le"
 CONVERTED = "yuyv422 rgb48be p010le gbrpf32le"
 SAME = Affine.shift(0, 0)
 colours = st.tuples(*[st.integers(30, 220)] * 3)
@@ -30,7 +31,7 @@ def test_every_format_is_resized_and_painted_in_its_own_form(name, old, new, wid
     frame = flat(old, name)
     copy = Picture.of(frame).resized((width, height))
     before, after = (Picture.of(flat(colour, "rgb24")).yuv(SAME, (16, 16)) for colour in (old, new))
-    copy.paint(Affine.shift(4, 4), after - before, before, None)
+    copy.paint(Affine.shift(4, 4), after - before, 0, np.ones_like(after[0]))
     assert (copy.image.format.name, copy.size) == (name, (width, height))
     assert np.allclose(255 * copy.rgb(Affine.shift(11, 11), (2, 2)), new, atol=4)
     assert np.allclose(255 * Picture.of(frame).rgb(SAME, (46, 34)), old, atol=3)

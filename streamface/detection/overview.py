@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from streamface.arrays import F32
+from streamface.geometry import halved
 from streamface.picture import Picture
 
 _CUT = 0.45  # the change that may be a cut; unrelated pictures differ by about 1
@@ -19,16 +20,14 @@ def thumbnail_of(picture: Picture) -> F32:
     """Brightness near 0..1, in cells of 8 pixels, or of fewer in a small frame and more in a huge one."""
     plane = picture.channels[picture.colours.is_rgb]
     side = max(plane.shape)
-    # Halving is OpenCV's quick way to average. A large frame gives it every second pixel, or fewer.
-    halvings, stride = (2, max(side // (4 * _MOST_CELLS) + 1, 2)) if side > 640 else (side // 256, 1)
-    plane = plane[::stride, ::stride].astype(np.float32)
+    halvings, stride = (3, side // (8 * _MOST_CELLS) + 1) if side > 640 else (side // 256, 1)
+    if halvings and plane.strides[1] > plane.itemsize:  # interleaved, so OpenCV would copy it all
+        halvings, stride = halvings - 1, 2 * stride
+    plane = plane[::stride, ::stride]
     for _ in range(halvings):
-        height, width = plane.shape[0] // 2, plane.shape[1] // 2
-        if height and width:
-            plane = cv2.resize(
-                plane[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
-            )
-    return plane * np.float32(1 / picture.colours.peak)
+        if min(plane.shape) > 1:
+            plane = halved(plane)
+    return np.multiply(plane, 1 / picture.colours.peak, dtype=np.float32)
 
 
 class Cuts:

@@ -1,6 +1,7 @@
 """Which tiles of a frame to search for new faces, and when."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from math import ceil, sqrt
 
 import cv2
@@ -15,6 +16,9 @@ from streamface.picture import Picture
 _FAST_ROUND, _SLOW_ROUND = 0.92, 9.5  # seconds
 _EAGERNESS = 3  # how many times a round the whole frame is searched while no face is known
 _CLOSE_UP = 0.2  # a face whose crop takes this share of the whole frame's tile
+# Faces are small below this share of a finest tile: the next tiles would miss them, or in a still nearly.
+_SMALL, _SMALLISH = 0.2, 0.4
+_FEW_TILES = 60  # a still with no more of the finest than this is always searched in them
 _STIR = 0.025, 0.09  # the change in brightness that counts as motion, without noise and at the most
 # The detail that a tile needs in the fast round, and at other times. A dull frame needs less.
 _DETAILED, _NOT_FLAT = 0.032, 0.01
@@ -35,6 +39,7 @@ class Search:
         self._thumbnail, self._settled = thumbnail, thumbnail.copy()
         self._boxes = np.array([self._box(tile) for tile in self._tiles])
         count = len(self._tiles)
+        self._coarse = max(sum(tile.side > self._tiles[-1].side for tile in self._tiles), 1)
         self._phases = np.tile(np.arange(count) * _GOLDEN % 1, (2, 1))
         self._is_stirred = np.zeros(count, bool)
         self._waiting = dict.fromkeys(range(count), _NOT_FLAT)  # in order, with the detail that each needs
@@ -43,8 +48,8 @@ class Search:
     def watch(self, thumbnail: F32, elapsed: float, faces: Sequence[Crop], hindsight: float) -> None:
         """Take in the next frame. What moves within the `faces` that are known does not count.
 
-        `hindsight` is the seconds for which a new face will be followed back. Behind a close-up,
-        where small faces are rare, their search may take that much longer.
+        `hindsight` is the seconds for which a new face will be followed back. Small faces are rare
+        among large ones, and all others behind a close-up: their search may take that much longer.
         """
         noise = np.sort(abs(thumbnail[::5, ::5] - self._thumbnail[::5, ::5]), axis=None)
         least = min(_STIR[0] + 6 * float(noise[noise.size // 2]), _STIR[1])
@@ -59,7 +64,9 @@ class Search:
         self._is_stirred |= sums[bottom, right] + sums[top, left] > sums[top, right] + sums[bottom, left]
         is_close_up = any(face.side > _CLOSE_UP * self._tiles[0].side for face in faces)
         self._phases[0, 0] += elapsed / _FAST_ROUND * (1 if faces else _EAGERNESS)
-        self._phases[0, 1:] += elapsed / (_FAST_ROUND + is_close_up * hindsight)
+        coarse, are_large = self._coarse, self._are_large(faces, _SMALL)
+        self._phases[0, 1:coarse] += elapsed / (_FAST_ROUND + is_close_up * hindsight)
+        self._phases[0, coarse:] += elapsed / (_FAST_ROUND + (is_close_up or are_large) * hindsight)
         self._phases[1] += elapsed / _SLOW_ROUND
         rounds, self._phases = np.divmod(self._phases, 1)
         for index in np.flatnonzero(rounds[0] * self._is_stirred).tolist():
@@ -72,15 +79,26 @@ class Search:
 
     def take(self, picture: Picture, most: int | None, faces: Sequence[Crop]) -> list[Crop]:
         """Return the tiles that have waited longest, or all that wait, of those that could hold a face."""
-        taken: list[Crop] = []
-        while self._waiting and len(taken) != most:
-            index = next(iter(self._waiting))
+        return list(islice(self._worthwhile(picture, faces, len(self._tiles)), most))
+
+    def take_coarse(self, picture: Picture) -> list[Crop]:
+        """Begin a whole search. The faces in these tiles may spare some of the finest."""
+        return list(self._worthwhile(picture, (), self._coarse))
+
+    def needs_finest(self, faces: Sequence[Crop]) -> bool:
+        """Is a still worth its finest tiles? A large photograph of large faces is not."""
+        return len(self._tiles) - self._coarse <= _FEW_TILES or not self._are_large(faces, _SMALLISH)
+
+    def _are_large(self, faces: Sequence[Crop], share: float) -> bool:
+        return min((face.side for face in faces), default=0) > share * self._tiles[-1].side
+
+    def _worthwhile(self, picture: Picture, faces: Sequence[Crop], before: int) -> Iterator[Crop]:
+        while (index := next(iter(self._waiting), before)) < before:
             needed = self._waiting.pop(index) * min(self._contrast / _USUAL_CONTRAST, 1)
             self._is_stirred[index] = False
             tile = self._nudged(index)
             if index == 0 or detail_in(picture, tile, faces) > needed:
-                taken.append(tile)
-        return taken
+                yield tile
 
     @property
     def _contrast(self) -> float:

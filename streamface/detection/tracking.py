@@ -8,7 +8,7 @@ from streamface.detection.cast import Cast
 from streamface.detection.crop import Crop
 from streamface.detection.hindsight import Draft, Fader, hindsight_for, with_hindsight
 from streamface.detection.judge import Judge
-from streamface.detection.mesh import Landmarker, LiteRtLandmarker
+from streamface.detection.mesh import Landmarker, LiteRtLandmarker, Reading
 from streamface.detection.overview import Cuts, thumbnail_of
 from streamface.detection.package import PackageLandmarker
 from streamface.detection.search import Search
@@ -31,6 +31,13 @@ class _Shot:
         """One frame's share of the search."""
         most = self.search.budget(elapsed)
         return self.cast.whereabouts(picture) + self.search.take(picture, most, self.cast.crops)
+
+    def search_whole(self, picture: Picture, *, still: bool) -> list[tuple[int, Reading]]:
+        """Search the shot's first frame, and return what `Cast.search` does."""
+        started = self.cast.search(picture, self.search.take_coarse(picture))
+        if not still or self.search.needs_finest(self.cast.crops):
+            started += self.cast.search(picture, self.search.take(picture, None, self.cast.crops))
+        return started
 
 
 class Tracker:
@@ -79,18 +86,20 @@ class Tracker:
         thumbnail, last = thumbnail_of(picture), self._shot
         if self._cuts.is_cut(thumbnail) or still or step < 0 or last is None or last.size != picture.size:
             schedule = Search(picture.size, thumbnail, still=still)
-            shot = _Shot(picture.size, schedule, Cast(self._judge, self._numbers))
-            may_stall = still or is_held or last is None
-            most = None if may_stall else _TILES_AT_A_LIVE_CUT if search else 1
-            lost, tiles = [], shot.search.take(picture, most, ())
+            shot, lost = _Shot(picture.size, schedule, Cast(self._judge, self._numbers)), []
+            if still or is_held or last is None:
+                started = shot.search_whole(picture, still=still)
+            else:
+                tiles = schedule.take(picture, _TILES_AT_A_LIVE_CUT if search else 1, ())
+                started = shot.cast.search(picture, tiles)
         else:
             shot = last
             lost = shot.cast.follow(picture, elapsed)
             hindsight = hindsight_for(picture, elapsed) if is_held else 0
             shot.search.watch(thumbnail, elapsed, shot.cast.crops, hindsight)
             tiles = shot.tiles(picture, elapsed) if search else shot.cast.whereabouts(picture, only_new=True)
+            started = shot.cast.search(picture, tiles)
         self._shot = shot
-        started = shot.cast.search(picture, tiles)
         faces = {track.number: (track.sighting, track.crop) for track in shot.cast.tracks}
         return Draft(picture, time, self._clock, shot is not last, faces, shot.cast.alive, started, lost)
 
