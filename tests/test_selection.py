@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from footage import write
 from hypothesis import given
 from hypothesis import strategies as st
 from staging import at, staged, wall
@@ -92,3 +93,9 @@ def test_a_pipeline_restores_and_follows_only_the_chosen_face():
     followed = Pipeline(scale=1, track=right.track, follow=True).restore(scene)
     assert followed.crop(left.landmarks.points)[:, 0].max() < 0
     assert abs(followed.crop(right.landmarks.points)[:, 0].mean() - 160) < 40
+
+
+def test_live_names_a_track_that_never_appeared(cli, tmp_path):
+    clip = write(tmp_path / "in.mp4")
+    run = cli("live", clip, "--report", tmp_path / "r.jsonl", "--track", 1, "--track", 5)
+    assert run.stderr.endswith(". Track 5 never appeared.\n")

@@ -11,6 +11,8 @@ from streamface.cli.telling import listening, tell
 _BATCHES = "Batches"
 _OWN = {
     "compare": option(bool, "--compare", " ", "Write before and after, side by side."),
+    "faces": option(str, "--faces", "DIR", "Save each track's best view, and an index.html. Needs no -o."),
+    "face_clips": option(bool, "--face-clips", " ", "With --faces: add a steadied, enlarged clip of each."),
     "start": option(str, "--start", "TIME", "Begin here, as in 90 or 1:30."),
     "end": option(str, "--end", "TIME", "Stop here."),
     "deinterlace": option(str, "--deinterlace", "HOW", "Override a wrong flag: off, tff or bff.", ENCODING),
@@ -44,7 +46,7 @@ def enhance(
         forget_reader()
         return
     except KeyboardInterrupt:
-        is_resumable = "-" not in (*inputs, output)
+        is_resumable = "-" not in (*inputs, output) and bool(output or "report" in options)
         say("Interrupted." + " The same command goes on from here." * is_resumable)
         raise
     tell(summary)

@@ -14,6 +14,7 @@ import typer
 
 from streamface.cli import say
 from streamface.cli.options import ENCODING, option, with_options
+from streamface.cli.telling import never_seen
 from streamface.errors import StreamfaceError
 
 if TYPE_CHECKING:
@@ -73,7 +74,8 @@ def live(
         screen = _Screen(stack, may_browse="-" not in (outputs or ()))
         stack.callback(screen.clear)
         status = run(sources[0], outputs or (), listener=screen.show, stop=stop, **options)
-    say(f"Ended. Frames: {status.frames}, dropped: {status.dropped}, reconnects: {status.reconnects}.")
+    totals = f"Frames: {status.frames}, dropped: {status.dropped}, reconnects: {status.reconnects}"
+    say(f"Ended. {totals}.{never_seen(status.missing_tracks)}")
     if status.failures:
         raise typer.Exit(1)
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from streamface.cli import say
@@ -28,8 +28,9 @@ def listening() -> Iterator[Listener]:
 
 def tell(summary: Summary) -> None:
     planned = [outcome for outcome in summary.outcomes if outcome.status == "planned"]
+    see = f" See {summary.index}" if summary.index and summary.index.exists() else ""
     if not summary.is_batch:
-        _tell_if_ended(summary.outcomes[0])
+        _tell_if_ended(summary.outcomes[0], see)
         return
     counts = Counter(outcome.status for outcome in summary.outcomes)
     line = f"{_many(len(summary.outcomes), 'file')}: " + ", ".join(
@@ -39,18 +40,26 @@ def tell(summary: Summary) -> None:
         work = sum(outcome.seconds for outcome in planned) / summary.jobs
         size = sum(outcome.size for outcome in planned)
         line += f". About {_time(work)}, {summary.jobs} at a time, and {_size(size)}"
+    elif summary.shelved:
+        line += f". Saved {_many(summary.shelved, 'track')}"
     elif counts["done"]:
         line += f". Restored {_many(summary.faces, 'face')}" if summary.faces else ". No face was restored"
+    done = [set(outcome.missing_tracks) for outcome in summary.outcomes if outcome.status == "done"]
+    line += (
+        "."
+        + never_seen(set.intersection(*done) if done else ())
+        + (f"{see}." if see and summary.failed else see)
+    )
     if summary.failed:
-        line += ". Failed: " + ", ".join(str(outcome.source) for outcome in summary.failed)
-    say(line if summary.failed else f"{line}.")
+        line += " Failed: " + ", ".join(str(outcome.source) for outcome in summary.failed)
+    say(line)
 
 
-def _tell_if_ended(event: Queued | Progress | Outcome) -> None:
+def _tell_if_ended(event: Queued | Progress | Outcome, more: str = "") -> None:
     if isinstance(event, Outcome):
         for warning in event.warnings:
             say(f"warning: {warning}")
-        say(_line(event))
+        say(_line(event) + more)
 
 
 def _line(outcome: Outcome) -> str:
@@ -59,17 +68,27 @@ def _line(outcome: Outcome) -> str:
     if outcome.status == "skipped":
         return f"Skipped {outcome.source}: {outcome.reason}."
     if outcome.status == "planned":
+        if not outcome.output:
+            return f"{outcome.source}: about {_time(outcome.seconds)}"
         return (
             f"{outcome.source} -> {outcome.output}: about {_time(outcome.seconds)} and {_size(outcome.size)}"
         )
     frames = _many(outcome.frames, "frame")
     if outcome.faces:
         line = f"Restored {_many(outcome.faces, 'face')} in {outcome.frames_with_faces} of {frames}"
+    elif outcome.shelved:
+        line = f"Saved {_many(outcome.shelved, 'track')} from {frames} of {outcome.source}"
     else:
         line = f"No face was found to restore in {frames}"
     resumed = f", going on from frame {outcome.resumed_frames}" if outcome.resumed_frames else ""
     written = f": wrote {outcome.output}" if str(outcome.output) not in ("None", "-") else ""
-    return f"{line}{resumed}{written} ({_time(outcome.seconds)})."
+    return f"{line}{resumed}{written} ({_time(outcome.seconds)}).{never_seen(outcome.missing_tracks)}"
+
+
+def never_seen(tracks: Collection[int]) -> str:
+    """Return a sentence to add to a closing line, or none."""
+    numbers = ", ".join(map(str, sorted(tracks)))
+    return f" Track{'s' * (len(tracks) > 1)} {numbers} never appeared." if tracks else ""
 
 
 def _many(count: int, noun: str) -> str:

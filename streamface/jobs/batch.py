@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
+from dataclasses import replace
 
 from streamface.errors import StreamfaceError
 from streamface.jobs.convert import DiskFullError, convert, explained
+from streamface.jobs.gallery.shelf import Shelf
 from streamface.jobs.summary import Listener, Outcome, Queued
 from streamface.jobs.task import Task
 from streamface.video.mark import job_of
@@ -35,8 +37,9 @@ def attempt(task: Task, listener: Listener | None = None) -> Outcome:
     """Convert a file unless that has been done. Whatever goes wrong is told in the outcome."""
     try:
         with explained(task):
-            if finished := already_finished(task):
-                return finished
+            if isinstance(rest := what_is_left(task), Outcome):
+                return rest
+            task = rest
             for target in filter(None, (task.output, task.report)):
                 target.parent.mkdir(parents=True, exist_ok=True)
         return convert(task, listener)
@@ -46,21 +49,31 @@ def attempt(task: Task, listener: Listener | None = None) -> Outcome:
         return failure(task, error)
 
 
-def already_finished(task: Task) -> Outcome | None:
-    """Return an outcome if the output's mark names this very job."""
+def what_is_left(task: Task) -> Task | Outcome:
+    """Return the part of a task that no earlier run has finished, or the outcome if there is none."""
+    is_shelved = task.faces and task.source.is_file() and Shelf.of(task).holds(task, task.fingerprint())
+    rest = replace(task, faces=None, face_clips=False) if is_shelved else task
+    if _is_written(task):
+        rest = replace(rest, output=None, report=None)
+    if rest.output or rest.report or rest.faces:
+        return rest
+    target = task.output or task.report or Shelf.of(task).folder
+    return Outcome(task.source, task.output, "skipped", reason=f"{target} is finished")
+
+
+def _is_written(task: Task) -> bool:
+    """Tell whether the output's mark names this very job."""
     target = task.output or task.report
     job = job_of(target) if target and task.source.is_file() else None
     if job is None:
-        return None
+        return False
     if job != task.fingerprint():
         if task.overwrite:
-            return None
+            return False
         raise StreamfaceError(
             f"{target} was made from another input or other settings: add --overwrite to replace it"
         )
-    if task.report and not task.report.exists():
-        return None
-    return Outcome(task.source, task.output, "skipped", reason=f"{target} is finished")
+    return not task.report or task.report.exists()
 
 
 def failure(task: Task, error: BaseException) -> Outcome:

@@ -63,5 +63,6 @@ def _absolute(task: Task) -> Task:
         source=whole(task.source),
         output=whole(task.output),
         report=whole(task.report),
+        faces=whole(task.faces),
         settings=settings,
     )

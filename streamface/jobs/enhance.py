@@ -3,13 +3,15 @@
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from streamface.errors import StreamfaceError
 from streamface.jobs.batch import Runner, one_by_one, run_batch
-from streamface.jobs.convert import convert, pipeline_for
+from streamface.jobs.convert import convert, explained, pipeline_for
+from streamface.jobs.gallery.index import check_gallery, page_name, write_index
 from streamface.jobs.planning import plan
 from streamface.jobs.summary import Listener, Outcome, Summary
 from streamface.jobs.task import Task, seconds
@@ -25,6 +27,8 @@ def enhance(
     output: Name | None = None,
     *,
     report: Name | None = None,
+    faces: Name | None = None,
+    face_clips: bool = False,
     start: float | str = 0,
     end: float | str | None = None,
     compare: bool = False,
@@ -48,7 +52,7 @@ def enhance(
     sources = [_path(name) for name in ([source] if isinstance(source, str | os.PathLike) else source)]
     if not sources:
         raise StreamfaceError("name an input")
-    if not (output or report):
+    if not (output or report or faces or face_clips):
         raise StreamfaceError("name an output, with -o")
     task = Task(
         sources[0],
@@ -61,7 +65,33 @@ def enhance(
         deinterlace,
         compare,
         overwrite,
+        faces=_path(faces) if faces else None,
+        face_clips=face_clips,
     )
+    run = partial(_run, task, sources, output, format, jobs, cluster, progress, dry_run=dry_run)
+    if not task.faces:
+        return run()
+    check_gallery(task.faces, overwrite=overwrite)
+    if dry_run:
+        return run()
+    try:
+        return replace(run(), index=task.faces / page_name(1))
+    finally:  # what was found before a failure is worth seeing too
+        with explained(replace(task, output=None, report=None)):
+            write_index(task.faces)
+
+
+def _run(
+    task: Task,
+    sources: list[Path],
+    output: Name | None,
+    format: str | None,
+    jobs: int | None,
+    cluster: str | None,
+    progress: Listener | None,
+    *,
+    dry_run: bool,
+) -> Summary:
     is_to_folder = output and (os.fspath(output).endswith(("/", os.sep)) or Path(output).is_dir())
     if len(sources) > 1 or sources[0].is_dir() or is_to_folder:
         steps = plan(sources, task, (format or "mp4").lower().lstrip("."))

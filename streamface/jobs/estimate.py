@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from streamface.errors import StreamfaceError
-from streamface.jobs.batch import already_finished, failure
+from streamface.jobs.batch import failure, what_is_left
 from streamface.jobs.convert import convert
 from streamface.jobs.summary import Listener, Outcome
 from streamface.jobs.targets import check_file
@@ -22,7 +22,8 @@ def estimated(tasks: Sequence[Task], listener: Listener) -> Generator[Outcome, N
     trials: dict[Hashable, Outcome] = {}
     for task in tasks:
         try:
-            yield already_finished(task) or _estimate(task, trials)
+            rest = what_is_left(task)
+            yield rest if isinstance(rest, Outcome) else _estimate(rest, trials)
         except StreamfaceError as error:
             yield failure(task, error)
 
@@ -60,4 +61,5 @@ def _frames(source: Source) -> int:
 
 def _trial(task: Task) -> Outcome:
     with TemporaryDirectory() as folder:
-        return convert(replace(task, output=task.output and Path(folder, task.output.name), report=None))
+        output, faces = task.output and Path(folder, task.output.name), task.faces and Path(folder, "faces")
+        return convert(replace(task, output=output, report=None, faces=faces))

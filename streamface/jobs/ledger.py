@@ -21,7 +21,8 @@ class Ledger:
 
     def __init__(self, path: Path) -> None:
         self._file = path.open("a+b")
-        self.frames = self.frames_with_faces = self.last_track = 0
+        self.frames = self.frames_with_faces = 0
+        self.seen: set[int] = set()
         self.restored: set[int] = set()
 
     def length(self) -> int:
@@ -62,7 +63,7 @@ class Ledger:
         self.frames += 1
         self.frames_with_faces += bool(restored)
         self.restored |= restored
-        self.last_track = max([self.last_track, *(face["track"] for face in line["faces"])])
+        self.seen |= {face["track"] for face in line["faces"]}
 
     def _read(self) -> Iterator[Line]:
         self._file.seek(0)

@@ -36,7 +36,7 @@ def plan(sources: Sequence[Path], like: Task, video_format: str) -> list[Task | 
     for source in sources:
         root = source if source.is_dir() else source.parent
         top = Path(root.resolve().name if source.is_dir() and len(sources) > 1 else "")
-        for path in _files(source, like.output, steps):
+        for path in _files(source, like, steps):
             if path.resolve() in seen:
                 continue
             seen.add(path.resolve())
@@ -69,7 +69,7 @@ def _check_folders(sources: Sequence[Path], like: Task) -> None:
         raise StreamfaceError(f"{like.output} is the input, which is never replaced: choose another folder")
 
 
-def _files(source: Path, output: Path | None, steps: list[Task | Outcome]) -> Iterator[Path]:
+def _files(source: Path, like: Task, steps: list[Task | Outcome]) -> Iterator[Path]:
     def note(error: OSError) -> None:
         reason = f"cannot read {error.filename}: {error.strerror}"
         steps.append(Outcome(Path(error.filename), None, "failed", reason=reason))
@@ -78,7 +78,7 @@ def _files(source: Path, output: Path | None, steps: list[Task | Outcome]) -> It
         if source.suffix.lower() not in _SIDECARS:
             yield source
         return
-    walked = {output.resolve()} if output else set()
+    walked = {folder.resolve() for folder in (like.output, like.faces) if folder} - {source.resolve()}
     for folder, folders, files in os.walk(source, onerror=note, followlinks=True):
         if Path(folder).resolve() in walked:
             folders.clear()

@@ -16,6 +16,8 @@ class Outcome:
     frames: int = 0
     faces: int = 0  # tracks that were restored
     frames_with_faces: int = 0
+    shelved: int = 0  # tracks that were added to the gallery
+    missing_tracks: tuple[int, ...] = ()  # asked for, and never seen
     resumed_frames: int = 0  # those that an earlier run had made
     seconds: float = 0  # of work; estimated when planned
     size: int = 0  # bytes; estimated when planned
@@ -31,6 +33,7 @@ class Summary:
     outcomes: tuple[Outcome, ...]
     is_batch: bool = False
     jobs: int = 1  # files at a time
+    index: Path | None = None  # the gallery's first page
 
     @property
     def frames(self) -> int:
@@ -39,6 +42,10 @@ class Summary:
     @property
     def faces(self) -> int:
         return sum(outcome.faces for outcome in self.outcomes)
+
+    @property
+    def shelved(self) -> int:
+        return sum(outcome.shelved for outcome in self.outcomes)
 
     @property
     def warnings(self) -> list[str]:

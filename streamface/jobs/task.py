@@ -31,8 +31,12 @@ class Task:
     compare: bool = False
     overwrite: bool = False
     keeps_file_times: bool = False
+    faces: Path | None = None  # a gallery, which many tasks may share
+    face_clips: bool = False
 
     def __post_init__(self) -> None:
+        if self.face_clips and not self.faces:
+            raise StreamfaceError("face-clips needs a folder: add --faces DIR")
         if self.end is not None and self.end <= self.start:
             raise StreamfaceError(f"end ({self.end:g} s) must come after start ({self.start:g} s)")
         if self.deinterlace not in DEINTERLACE:
@@ -48,6 +52,11 @@ class Task:
     def is_resumable(self) -> bool:
         target = self.output or self.report
         return target is not None and PIPE not in (self.source, target) and target.suffix.lower() != ".y4m"
+
+    @property
+    def needs_exact_ids(self) -> bool:
+        """Whether, resumed, it must find faces from the start, to number them as a whole run does."""
+        return bool(self.faces or self.settings.track)
 
     def open(self) -> Source:
         return Source(self.source, self.start, self.end or inf, self.deinterlace)

@@ -28,6 +28,7 @@ class Status:
     reconnects: int = 0
     has_signal: bool = True
     is_shedding: bool = False
+    missing_tracks: tuple[int, ...] = ()  # asked for, and not seen yet
     failures: tuple[str, ...] = ()  # at the end: the outputs that broke off, and why
 
 

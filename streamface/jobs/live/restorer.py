@@ -19,6 +19,7 @@ class Restorer:
         self._rate = min(float(feed.form.rate), _FASTEST_RATE)
         self._governor, self._rationer = Governor(), Rationer()
         self._restored: set[int] = set()
+        self._missing = set(pipeline.settings.track)
         self._began = self._since = time.monotonic()
         self._delays: list[float] = []
         self._status = Status()
@@ -31,6 +32,7 @@ class Restorer:
         scene = self._rationer.ration(scene, governor.most_faces, self._restored)
         result = self._pipeline.restore(scene, self._size, finest=governor.finest)
         self._restored = {face.track for face in result.faces}
+        self._missing -= {sighting.track for sighting in scene.sightings}
         return result
 
     def tidy(self, shot: Shot) -> Status | None:
@@ -58,4 +60,5 @@ class Restorer:
             dropped=self._feed.dropped,
             reconnects=self._feed.reconnects,
             is_shedding=self._governor.is_shedding,
+            missing_tracks=tuple(sorted(self._missing)),
         )
