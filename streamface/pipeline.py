@@ -133,7 +133,8 @@ class Pipeline:
 
     def _mend(self, scene: Scene, sighting: Sighting, scale: float, finest: int | None) -> tuple[Face, Face]:
         memory = self._memories.get(sighting.track)
-        layout = layout_for(self.settings.method, sighting.landmarks, scale, memory and memory.layout)
+        previous = memory.layout if memory else None
+        layout = layout_for(self.settings.method, sighting.landmarks, scale, previous)
         if finest and layout.eyes > finest:
             layout = Layout.tight(finest)
         before = face = normalize(scene.picture, sighting, layout, scene.time, scale)

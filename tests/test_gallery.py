@@ -245,3 +245,13 @@ def test_the_closing_line_names_the_index_and_a_track_that_never_appeared(cli, t
     assert run.returncode == 0
     assert run.stderr.startswith("Saved 1 track from 3 frames")
     assert run.stderr.endswith(f"Track 7 never appeared. See {Path('found/index.html')}\n")
+
+
+@pytest.mark.parametrize("pix_fmt", ["gray16le", "yuv422p10le"])
+def test_deep_footage_gives_a_clip_that_browsers_play(pix_fmt, tmp_path):
+    clip = write(tmp_path / "in.mkv", footage.faces(2), "ffv1", pix_fmt)
+    streamface.enhance(clip, faces=tmp_path / "found", face_clips=True)
+    folder, [line] = listed(tmp_path / "found")["in.mkv"]
+    shown = frames(folder / "track-1.mp4")[line["frame"]]
+    assert shown.format.name == "yuv420p"
+    assert rgb(shown)[40:].mean((0, 1)) == pytest.approx(halves(folder, line)[1][50:].mean((0, 1)), abs=6)

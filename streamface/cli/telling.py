@@ -39,7 +39,7 @@ def tell(summary: Summary) -> None:
     if planned:
         work = sum(outcome.seconds for outcome in planned) / summary.jobs
         size = sum(outcome.size for outcome in planned)
-        line += f". About {_time(work)}, {summary.jobs} at a time, and {_size(size)}"
+        line += f". About {_time(work)}, {summary.jobs} at a time" + f", and {_size(size)}" * bool(size)
     elif summary.shelved:
         line += f". Saved {_many(summary.shelved, 'track')}"
     elif counts["done"]:

@@ -16,7 +16,7 @@ from streamface.geometry import Affine
 from streamface.jobs.gallery.view import HEAD, head_of
 from streamface.picture import Picture
 from streamface.video.encoder import Encoding
-from streamface.video.form import Form
+from streamface.video.form import Form, is_yuv
 from streamface.video.sink import Sink, open_container
 
 _FACE = 80, 256  # the least and the most pixels that a face's size is shown at
@@ -34,7 +34,8 @@ class Clip:
         _, self._unit = head_of(first.landmarks)
         self._shown = int(np.clip(self._unit, *_FACE)) // 4 * 4
         self._size = int(HEAD[0] * self._shown), int(HEAD[1] * self._shown)
-        form = replace(source, size=self._size, aspect=Fraction(1))
+        eight_bits = "yuv420p" if is_yuv(source.pix_fmt) else "rgb24"  # browsers play no deeper H.264
+        form = replace(source, size=self._size, pix_fmt=eight_bits, aspect=Fraction(1))
         self._container = open_container(f"file:{self._partial.absolute()}", "mp4")
         self._sink = Sink(self._container, form, _ENCODING, start=first.time, job=job)
 
