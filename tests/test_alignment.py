@@ -46,6 +46,18 @@ def test_a_face_pasted_back_is_the_face_that_was_cut(astronaut):
     assert not blank.image[250:].any()
 
 
+def test_one_cover_for_all_pastes_as_a_mask_of_it_does(hello_frames):
+    picture = Picture.of(hello_frames[0])
+    face = normalize(picture, ASTRONAUT, LAYOUT)
+    even, mask = 0.6 * face.inside, 0.6 * face.inside
+    mask[0, 0] = 0
+    outputs = [picture.resized(picture.size) for _ in range(2)]
+    for output, replaced in zip(outputs, (even, mask), strict=True):
+        paste(output, Affine.zoom(1, 1), face, replace(face, pixels=1 - face.pixels, replaced=replaced), 1)
+    for one, other, old in zip(outputs[0].channels, outputs[1].channels, picture.channels, strict=True):
+        assert cv2.absdiff(one, other).max() <= 1 < cv2.absdiff(one, old).max()
+
+
 def test_no_change_pastes_nothing(astronaut):
     face = normalize(Picture.of(astronaut), ASTRONAUT, LAYOUT)
     output = Picture.of(astronaut.copy())

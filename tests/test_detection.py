@@ -47,6 +47,22 @@ def test_a_still_is_searched_at_every_size():
     assert {sighting.weight for sighting in found} == {1}
 
 
+@pytest.mark.parametrize("others", [[], [20]], ids=["alone", "beside a smallish one"])
+def test_a_large_photograph_is_searched_finely_unless_all_its_faces_are_large(others):
+    frame = np.full((2160, 3840, 3), 120, np.uint8)
+    for index, eyes in enumerate([8, *others]):
+        place(frame[:600, :900], "astronaut", 350 + 300 * index, 330, eyes)
+    assert len(still(frame)) == 1 + len(others)
+
+
+def test_a_small_face_on_a_plain_wall_is_not_burnt_out():
+    plain = wall(1280, 720) // 3 + 80
+    heads = [
+        (name, 100 + 260 * x, y, 6) for x in range(5) for name, y in (("astronaut", 150), ("hopper", 520))
+    ]
+    assert len(still(staged(*heads, on=plain))) == len(heads)
+
+
 def test_a_face_may_fill_the_picture(hopper):
     (sighting,) = still(hopper[140:340, 170:360])
     assert sighting.landmarks.eye_distance == pytest.approx(82, abs=6)

@@ -99,9 +99,10 @@ def test_a_face_that_returns_soon_keeps_its_number_and_a_late_one_does_not():
     assert numbers(scenes[23:]) == {2}
 
 
+@pytest.mark.parametrize("rate", [4, 30])
 @pytest.mark.parametrize("eyes", [6, 14])
-def test_another_person_in_the_same_place_gets_another_number(eyes):
-    scenes = live(staged((name, 160, 90, eyes)) for name in ["astronaut"] * 5 + ["hopper"] * 5)
+def test_another_person_in_the_same_place_gets_another_number(eyes, rate):
+    scenes = live((staged((name, 160, 90, eyes)) for name in ["astronaut"] * 5 + ["hopper"] * 5), rate)
     assert (numbers(scenes[:5]), numbers(scenes[5:])) == ({1}, {2})
 
 
@@ -111,10 +112,10 @@ def test_another_person_in_the_same_place_gets_another_number(eyes):
     ids=["new picture", "new size", "time goes back"],
 )
 def test_a_cut_ends_every_track_and_starts_at_full_weight(frame, time):
-    tracker = open_tracker("litert", 7)
-    assert numbers(tracker.update(*each) for each in timed([staged(ONE)] * 5)) == {7}
+    tracker = open_tracker("litert")
+    assert numbers(tracker.update(*each) for each in timed([staged(ONE)] * 5)) == {1}
     scene = tracker.update(Picture.of(frame), time)
-    assert (scene.alive, numbers([scene]), list(weights([scene]))) == ({8}, {8}, [1])
+    assert (scene.alive, numbers([scene]), list(weights([scene]))) == ({2}, {2}, [1])
 
 
 def test_a_change_of_light_is_no_cut():
@@ -126,6 +127,13 @@ def test_a_walker_is_followed_at_a_few_frames_a_second(rate):
     xs = 40 + 100 * np.arange(2 * rate + 1) / rate
     scenes = live((staged(("astronaut", x, 90, 8)) for x in xs), rate)
     assert [at(scene, x, 90, 2).track for scene, x in zip(scenes, xs, strict=True)] == [1] * len(xs)
+
+
+def test_a_face_that_turns_between_slow_frames_keeps_its_number():
+    frame = staged(("astronaut", 160, 90, 10))
+    turned = frame.copy()
+    turned[50:130, 135:186] = frame[50:130, 185:134:-1]
+    assert [numbers([scene]) for scene in live([frame, turned], rate=4)] == [{1}, {1}]
 
 
 def test_a_small_moving_face_in_a_large_frame_is_found_within_a_second():

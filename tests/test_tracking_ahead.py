@@ -30,6 +30,12 @@ def test_a_face_is_known_from_when_it_appears_and_fades_before_it_goes():
     assert abs(np.diff(weights(scenes))).max() < 0.2
 
 
+def test_a_small_face_among_large_ones_is_known_within_a_second():
+    room = staged(("astronaut", 200, 200, 24), on=wall(800, 450))
+    scenes = filed([room] + [staged(("hopper", 700 - t, 300, 6), on=room) for t in range(20)], rate=10)
+    assert all(at(scene, 700 - t, 300, 2) for t, scene in enumerate(scenes[1:]) if t >= 10)
+
+
 def test_nothing_fades_or_is_followed_across_a_cut():
     scenes = filed([FACE] * 8 + [staged(("astronaut", 160, 90, 10), on=wall(seed=1))] * 8)
     assert (weights(scenes) == 1).all()

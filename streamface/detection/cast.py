@@ -12,7 +12,7 @@ from streamface.detection.track import Track
 from streamface.picture import Picture
 
 # Gaps between faces are in sides of their crops. A face is about 0.55 wide.
-_OVERLAPPING, _SAME_PLACE = 0.45, 0.25
+_NEAR, _OVERLAPPING, _SAME_PLACE = 0.65, 0.45, 0.25
 _MEMORY = 2.0  # seconds that a missing face may stay away
 _LOOK_AGAIN = 0.2, 0.6, _MEMORY  # seconds after its loss at which its surroundings are searched
 _SURROUNDINGS = 7
@@ -25,6 +25,9 @@ class _Missing:
     absent: float = 0
     next_search: float = 0
     patience: float = _PATIENCE
+
+    def match(self, picture: Picture, reading: Reading, elapsed: float) -> float | None:
+        return self.trace.match(picture, reading.mesh.crop, 0 if self.absent else elapsed)
 
 
 class Cast:
@@ -90,7 +93,7 @@ class Cast:
         """A stranger where a missing face is expected may be that face, still half hidden: wait a little."""
         wait = max(_RETRY, self._elapsed)
         for missing in self._missing.values():
-            is_expected = missing.absent > 0 and overlap(stranger.mesh.crop, missing.trace.expected)
+            is_expected = missing.absent > 0 and stranger.mesh.crop.gap(missing.trace.expected) < _NEAR
             if is_expected and missing.patience > 2 * wait:
                 missing.patience -= wait
                 missing.next_search = missing.absent + _RETRY
@@ -119,7 +122,7 @@ class Cast:
             (match, reading, number)
             for reading in readings
             for number, missing in self._missing.items()
-            if (match := missing.trace.match(picture, reading.mesh.crop)) is not None
+            if (match := missing.match(picture, reading, self._elapsed)) is not None
         ]
         returned: dict[Reading, int] = {}
         for _, reading, number in sorted(pairs, key=lambda pair: -pair[0]):

@@ -21,14 +21,16 @@ FULL_RANGE = MODELS / "face_detection_full_range_sparse.tflite"
 MARGIN = 1.5  # the mesh's crop, over the face's longer side
 _SAME_FACE = 0.5  # boxes whose centres are nearer than this many sides show one face
 _CONTRAST, _MOST_GAIN = 0.12, 4
+# A small face on a plain wall must not be burnt out: unless the crop is dark, its extremes limit the gain.
+_SPAN, _DARK = 0.6, 0.35
 
 
 class Model:
     """One of MediaPipe's networks: a square of a picture in, two arrays out."""
 
-    def __init__(self, path: Path, black: float) -> None:
-        """The network takes values from `black` to 1."""
-        self._black = black
+    def __init__(self, path: Path, black: float, *, is_wide: bool = False) -> None:
+        """The network takes values from `black` to 1. In a wide one's view, a face may be a mere spot."""
+        self._black, self._is_wide = black, is_wide
         try:
             self._interpreter = open_interpreter(path.read_bytes())
         except (OSError, ValueError, RuntimeError):
@@ -44,6 +46,9 @@ class Model:
         middle = rgb[self.pixels // 6 : -self.pixels // 6 : 4, self.pixels // 6 : -self.pixels // 6 : 4, 1]
         mean, contrast = (value.item() for value in cv2.meanStdDev(middle))
         gain = min(max(_CONTRAST / (contrast + 1e-6), 1), _MOST_GAIN)
+        if self._is_wide:
+            span = float(np.ptp(rgb[::3, ::3, 1]))
+            gain = min(gain, max(_SPAN / (span + 1e-6), _DARK / (abs(mean) + 1e-6), 1))
         rgb *= gain * (1 - self._black)
         rgb += self._black + (1 - self._black) * (min(mean * gain, max(mean, 0.5)) - mean * gain)
         self._interpreter.set_tensor(self._input, rgb.clip(self._black, 1, out=rgb)[None])
@@ -62,7 +67,7 @@ class Detector:
 
     def __init__(self, path: Path, grids: list[tuple[int, int]]) -> None:
         """`grids` gives the anchors: cells a side, and anchors a cell."""
-        self._model = Model(path, -1)
+        self._model = Model(path, -1, is_wide=path == FULL_RANGE)
         self._anchors = np.concatenate([self._cell_centres(cells).repeat(each) for cells, each in grids])
 
     @classmethod

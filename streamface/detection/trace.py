@@ -17,6 +17,8 @@ _REACH, _SPEED, _FARTHEST = 0.75, 6, 4
 _GROWTH = 1.6  # how much its size may have changed
 # The likeness that it needs, by how much its colours differ. Two people's seldom differ by under 0.09.
 _NEEDED = (0.05, 0.1, 0.25), (0.48, 0.6, 0.9)
+# A face may turn between frames so many seconds apart, but seldom is another in its place by then.
+_GLIMPSES, _IN_PLACE, _SAME_SIZE, _TURNING = (0.15, 0.6), 0.4, 1.25, 0.22
 
 
 class Trace:
@@ -44,15 +46,19 @@ class Trace:
     def likeness(self, look: Look) -> float:
         return max(look.likeness(known) for known, _ in self._views)
 
-    def match(self, picture: Picture, crop: Crop) -> float | None:
-        """Return how well a newly found face fits this one, or None if it may be another person."""
+    def match(self, picture: Picture, crop: Crop, step: float = 0) -> float | None:
+        """Return how well a newly found face fits this one, or None if it may be another person.
+
+        `step` is the seconds since the previous frame, if this face was seen in that.
+        """
         gap = min(crop.gap(self.expected), crop.gap(self.crop))
         if gap > min(_REACH + _SPEED * self.age, _FARTHEST) or crop.ratio(self.crop) > _GROWTH:
             return None
         look, colours = Look.of(picture, crop), _colours(picture, crop)
-        margin = -1.0
+        has_stayed = gap < _IN_PLACE and crop.ratio(self.crop) < _SAME_SIZE
+        margin, leniency = -1.0, _TURNING * (has_stayed and _GLIMPSES[0] < step < _GLIMPSES[1])
         for known, its_colours in self._views:
-            needed = float(np.interp(abs(colours - its_colours).sum(axis=0).mean(), *_NEEDED))
+            needed = float(np.interp(abs(colours - its_colours).sum(axis=0).mean(), *_NEEDED)) - leniency
             margin = max(margin, look.likeness(known) - needed, look.best_half(known) - UNCHANGED)
         return margin - gap / 20 if margin >= 0 else None
 
