@@ -47,6 +47,8 @@ def normalize(
 
 def paste(output: Picture, to_output: Affine, before: Face, after: Face, strength: float) -> None:
     """Paint what the stages changed into the output, feathered. `to_output` maps source pixels."""
+    if after.pixels is before.pixels and after.replaced is None:
+        return
     weight = feather(after.layout)
     if after.filled is not None:  # an occluder may reach into the feathered rim
         weight = np.maximum(weight, after.filled)

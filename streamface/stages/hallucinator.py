@@ -1,6 +1,7 @@
 """The default hallucinator: a learned map between local-PCA coefficients, with a memory."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from math import inf
 from pathlib import Path
 
 import cv2
@@ -11,7 +12,6 @@ from streamface.arrays import F32
 from streamface.face import Face, Layout
 from streamface.network.graph import Graph
 from streamface.network.patch_map import PatchMap
-from streamface.stages.motion import resize
 from streamface.stages.recall import Memory, Recall
 
 # The sizes that faces are restored at, in pixels between the eyes, and the model for each.
@@ -23,6 +23,9 @@ MODELS = {
 }
 _SLACK = 0.85  # a grid may be this much coarser than the detail wanted
 _HYSTERESIS = 1.1
+_UNSEEN_LEVELS = 1.1, 1.7  # of 255, RMS: a change is dropped below the first, and kept whole above the second
+_FADE = 0.2  # the most that the share kept moves in a frame
+_REST = 0.3  # seconds until a face that needed nothing is looked at again
 
 
 def layout_for(eyes: float, scale: float, previous: Layout | None = None) -> Layout:
@@ -38,6 +41,13 @@ def _size_for(wanted: float) -> int:
     return next((size for size in MODELS if size >= wanted), max(MODELS))
 
 
+@dataclass(frozen=True)
+class _State:
+    memory: Memory | None
+    share: float  # of the network's change that is shown
+    wakes: float = -inf  # the time until which the face is left alone
+
+
 class Hallucinator:
     """Sharpens and cleans a face. It judges blur, noise and coding damage from the face itself."""
 
@@ -45,28 +55,39 @@ class Hallucinator:
         self._weights = {name: weights.load(folder, name) for name in set(MODELS.values())}
         self._graphs: dict[Layout, Graph] = {}
 
-    def apply(self, face: Face, previous: Memory | None) -> tuple[Face, Memory]:
-        recall = Recall.of(face, previous)
+    def apply(self, face: Face, previous: _State | None) -> tuple[Face, _State]:
+        if previous and face.time < previous.wakes:
+            return face, previous
+        recall = Recall.of(face, previous.memory if previous else None)
         change, tint = self._graph(face.layout, recall)(*recall.inputs)
         memory = recall.restored(change[0], tint[0])
-        noise = _noise_share(recall.luma, memory.luma)
-        pixels = face.pixels * np.float32(1 - noise)
-        pixels[0] = memory.luma
-        # Colour is restored at half size; what is finer than that is noise as much as the luma's is.
-        colours = cv2.split(memory.chroma - np.float32(1 - noise) * recall.chroma)
-        for plane, colour in zip(pixels[1:], colours, strict=True):
-            plane += resize(np.asarray(colour, np.float32), face.layout.size, cv2.INTER_LINEAR)
-        replaced = face.replaced
-        if noise:
-            replaced = np.full_like(memory.luma, noise) if replaced is None else np.maximum(replaced, noise)
-        done = {**face.done, "restored": round(255 * _rms_gap(memory.luma, recall.luma), 2)}
-        return replace(face, pixels=pixels, replaced=replaced, done=done), memory
+        levels = 255 * cv2.norm(memory.luma, recall.luma) / recall.luma.size**0.5
+        # At its own size a sharp, clean face has nothing to gain. It is left exactly as it was.
+        share = 1.0 if face.scale > 1 else float(np.interp(levels, _UNSEEN_LEVELS, (0, 1)))
+        if previous:
+            share = min(max(share, previous.share - _FADE), previous.share + _FADE)
+        if not share:
+            return face, _State(None, 0, face.time + _REST)
+        done = {**face.done, "changed": round(share * levels, 2)}
+        return replace(_mended(face, recall, memory, share), done=done), _State(memory, share)
 
     def _graph(self, layout: Layout, recall: Recall) -> Graph:
         if layout not in self._graphs:
             arrays = self._weights[MODELS[layout.eyes]]
             self._graphs[layout] = Graph(PatchMap.read(arrays), arrays, [x.shape for x in recall.inputs])
         return self._graphs[layout]
+
+
+def _mended(face: Face, recall: Recall, memory: Memory, share: float) -> Face:
+    noise = share * max(_noise_share(recall.luma, memory.luma), _oversampling(face))
+    pixels = np.empty_like(face.pixels)
+    cv2.addWeighted(memory.luma, share, recall.luma, 1 - share, 0, pixels[0])
+    # Colour is restored at half size; what is finer than that is noise as much as the luma's is.
+    colours = cv2.addWeighted(memory.chroma, share, recall.chroma, noise - share, 0)
+    for colour, old, new in zip(cv2.split(colours), face.pixels[1:], pixels[1:], strict=True):
+        cv2.scaleAdd(old, 1 - noise, cv2.resize(colour, face.layout.size), new)
+    replaced = np.full_like(memory.luma, noise) if face.replaced is None else np.maximum(face.replaced, noise)
+    return replace(face, pixels=pixels, replaced=replaced)
 
 
 def _noise_share(before: F32, after: F32) -> float:
@@ -80,5 +101,6 @@ def _noise_share(before: F32, after: F32) -> float:
     return float(np.clip(1.15 - 1.3 * kept, 0, 1))
 
 
-def _rms_gap(a: F32, b: F32) -> float:
-    return float(cv2.norm(a, b) / a.size**0.5)
+def _oversampling(face: Face) -> float:
+    """1 where the grid is so much finer than the source that the frame holds nothing beyond it."""
+    return float(np.interp(face.transform.step, (0.55, 0.75), (1, 0)))

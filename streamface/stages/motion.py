@@ -13,7 +13,7 @@ from streamface.arrays import F32
 from streamface.geometry import Size
 
 _CELL = 4  # pixels of the shrunk views to one motion vector
-_PASSES = ((1.5, 4.0), (0.8, 2.0), (0, 1.0))  # the views' blur in pixels, the window's in cells
+_PASSES = ((0.8, 2.0), (0, 0.55))  # the views' blur in pixels, the window's in cells
 _STIFFNESS = 2e-5  # below this squared gradient, a cell keeps the coarser pass's motion
 
 

@@ -13,6 +13,7 @@ from streamface.network.patch_map import MARGIN, STEP
 from streamface.stages import motion
 
 _USUAL_SLOPE = 0.07
+_WIDEST_GAP = 0.2  # past this the frames simply disagree, and a larger number would only upset the network
 _OLDEST = 8  # frames past which a memory grows no surer
 
 
@@ -52,17 +53,20 @@ class Recall:
     def of(cls, face: Face, memory: Memory | None) -> "Recall":
         luma, chroma = face.pixels[0], halved_chroma(face.pixels)
         if memory is None:
-            age, last, coarse, drift = 0, luma, luma, np.zeros_like(chroma)
+            age, last, coarse, last_chroma = 0, luma, luma, chroma
         else:
             memory = memory.on(face.layout)
             age, field = memory.age, motion.estimate(memory.seen, luma, 2 if face.layout.eyes <= 64 else 4)
             last = motion.follow(memory.luma, field)
             coarse = _through_source(last, face)
-            drift = motion.follow(memory.chroma, field, cv2.INTER_LINEAR) - chroma
-        centred = luma - np.float32(cv2.mean(luma)[0]), cv2.subtract(chroma, cv2.mean(chroma))
+            last_chroma = motion.follow(memory.chroma, field, cv2.INTER_LINEAR)
         gain = _gain(luma)
         arrays = (
-            *(gain * view for view in (centred[0], last - coarse, coarse - luma, centred[1], drift)),
+            cv2.addWeighted(luma, gain, luma, 0, -gain * cv2.mean(luma)[0]),
+            _gap(last, coarse, gain),
+            _gap(coarse, luma, gain),
+            gain * cv2.subtract(chroma, cv2.mean(chroma)),
+            _gap(last_chroma, chroma, gain),
             _hints(face, age, gain),
         )
         inputs = tuple(np.asarray(array, np.float32).reshape(1, *array.shape[:2], -1) for array in arrays)
@@ -82,6 +86,11 @@ def halved_chroma(pixels: F32) -> F32:
     return np.asarray(
         cv2.merge([motion.resize(plane, size, cv2.INTER_AREA) for plane in pixels[1:]]), np.float32
     )
+
+
+def _gap(a: F32, b: F32, gain: float) -> F32:
+    gap = np.asarray(cv2.addWeighted(a, gain, b, -gain, 0), np.float32)
+    return gap.clip(-_WIDEST_GAP, _WIDEST_GAP, out=gap)
 
 
 def _through_source(luma: F32, face: Face) -> F32:

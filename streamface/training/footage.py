@@ -42,7 +42,7 @@ def film(
     pixels = Affine.zoom(1 / fineness, 1 / fineness)(np.stack(np.meshgrid(*map(np.arange, fine)), -1))
     pixels = to_face(pixels).astype(np.float32)
     nodes = resize(pixels, (_FIELD, _FIELD), cv2.INTER_LINEAR)
-    pace = np.exp(random.uniform(np.log(0.08), np.log(3.5)))
+    pace = np.exp(random.triangular(*np.log([0.05, 1.2, 4])))
     covers = _covers(pixels, photo, length, random) if random.random() < 0.12 else None
     light = (1 + _wander((12, 12), length, 0.7, random) * 0.004 * pace**0.7).astype(np.float32)
     moves = zip(_poses(length, pace, random), _expressions(nodes, length, pace, random), light, strict=True)

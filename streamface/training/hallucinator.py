@@ -30,7 +30,8 @@ _CLIPS = 240
 _RATE, _TUNING_RATE = 5e-3, 1.5e-3
 _POWER = 0.3
 _UNSEEN = (1.3 / 255) ** 2  # a mean squared error too small to see
-_COLOUR_WEIGHT, _FLICKER_WEIGHT = 0.12, 0.6
+_COLOUR_WEIGHT, _FLICKER_WEIGHT = 0.12, 1.0
+_STEADY = 0.88  # of the plain enlargement's flicker
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ DESIGNS = Design("hallucinator-small", True, 48, 64, 3), Design("hallucinator-la
 class _Clip:
     examples: list[Example]
     memory: Memory | None = None
-    error: tuple[F32, Affine] | None = None  # of the last restored luma, and where that lay
+    errors: tuple[F32, Affine] | None = None  # of the last luma, restored and plain, and where that lay
 
 
 def train_hallucinator(
@@ -110,29 +111,27 @@ def _advance(network: PatchMap, ops: TorchOps, clips: list[_Clip]) -> Tensor:
     change, tint = network(ops, *inputs)
 
     weight, gain = _batch([example.weight for example in examples]), torch.tensor([r.gain for r in recalls])
-    error = change[:, MARGIN:-MARGIN, MARGIN:-MARGIN, 0] / gain[:, None, None] + _batch(
-        [e.face.pixels[0] - e.truth[0] for e in examples]
-    )
-    colour_error = tint / gain[:, None, None, None] + _batch(
-        [r.chroma - halved_chroma(e.truth) for r, e in zip(recalls, examples, strict=True)]
-    )
-    last_errors = []
+    plain = _batch([example.face.pixels[0] - example.truth[0] for example in examples])
+    error = plain + change[:, MARGIN:-MARGIN, MARGIN:-MARGIN, 0] / gain[:, None, None]
+    plain_colour = _batch([r.chroma - halved_chroma(e.truth) for r, e in zip(recalls, examples, strict=True)])
+    colour_error = plain_colour + tint / gain[:, None, None, None]
+
+    errors, last_errors = torch.stack([error, plain], 3), []
     for index, (clip, recall) in enumerate(zip(clips, recalls, strict=True)):
-        now, transform = error[index].detach().numpy(), examples[index].face.transform
-        # Flicker is a change in the error at one place in the frame.
-        last_errors.append(
-            warp(clip.error[0], clip.error[1].inverse @ transform, WINDOW, cv2.INTER_CUBIC)
-            if clip.error
-            else now
-        )
+        now, transform = errors[index].detach().numpy(), examples[index].face.transform
+        last, last_transform = clip.errors or (now, transform)
+        last_errors.append(warp(last, last_transform.inverse @ transform, WINDOW, cv2.INTER_CUBIC))
         clip.memory = recall.restored(change[index].detach().numpy(), tint[index].detach().numpy())
-        clip.error = now, transform
-    flicker = ((error - _batch(last_errors)).square() + _UNSEEN / 16).sqrt()
+        clip.errors = now, transform
+    # Flicker is a change in the error at one place in the frame. Less than the plain enlargement has is
+    # enough: pressing it lower still would only make the face lag.
+    ours, theirs = ((errors - _batch(last_errors)).square() + _UNSEEN / 16).sqrt().unbind(3)
+    flicker = (_mean(ours, weight) / _mean(theirs, weight).detach() - _STEADY).relu().log1p().mean()
+    colour = _mean(colour_error.square().mean(3), weight[:, ::2, ::2])
     return (
-        _tempered(_mean(error.square(), weight) + _UNSEEN, gain)
-        + _COLOUR_WEIGHT
-        * _tempered(_mean(colour_error.square().mean(3), weight[:, ::2, ::2]) + _UNSEEN, gain)
-        + _FLICKER_WEIGHT * _tempered(_mean(flicker, weight).square(), gain)
+        _tempered(_mean(error.square(), weight), gain)
+        + _COLOUR_WEIGHT * _tempered(colour, gain)
+        + _FLICKER_WEIGHT * flicker
     )
 
 
@@ -142,7 +141,7 @@ def _mean(values: Tensor, weight: Tensor) -> Tensor:
 
 def _tempered(errors: Tensor, gain: Tensor) -> Tensor:
     """A low power of each face's squared error, so that a badly damaged face does not outweigh the rest."""
-    return (errors * gain**2 / _UNSEEN).pow(_POWER).mean()
+    return ((errors / _UNSEEN + 1) * gain**2).pow(_POWER).mean()
 
 
 def _batch(arrays: list[F32]) -> Tensor:

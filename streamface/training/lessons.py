@@ -18,6 +18,7 @@ from streamface.training.portraits import Portrait
 
 WINDOW = Layout.tight(32).size  # a larger face is learned through a window of the smallest one's size
 _FEWEST_TEACHERS = 40
+_LEAST_SHARP = 44  # a real scene is sharp at any size, and a softer photograph would teach otherwise
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,9 @@ class Teachers:
         self._portraits, self._sizes = [portraits[index] for index in order], sizes[order]
 
     def pick(self, eyes: float, random: np.random.Generator) -> Portrait:
-        able = max(int((self._sizes >= eyes * random.uniform(0.7, 1.1)).sum()), _FEWEST_TEACHERS)
+        able = max(
+            int((self._sizes >= max(eyes, _LEAST_SHARP) * random.uniform(0.7, 1.1)).sum()), _FEWEST_TEACHERS
+        )
         return self._portraits[random.integers(min(able, len(self._portraits)))]
 
 
