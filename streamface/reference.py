@@ -2,9 +2,6 @@
 
 from pathlib import Path
 
-import cv2
-import numpy as np
-
 from streamface.alignment import normalize
 from streamface.detection.tracking import open_tracker
 from streamface.errors import StreamfaceError
@@ -13,6 +10,7 @@ from streamface.picture import Picture
 from streamface.settings import Settings
 from streamface.stage import Stage
 from streamface.stages.deocclusion.stage import Deoccluder, State
+from streamface.stages.deocclusion.stills import read_still
 
 MOST_PHOTOGRAPHS = 64
 _BYSTANDER = 0.5  # of the main face's size: a smaller face is not who the photograph is of
@@ -43,13 +41,7 @@ class Reference:
 
 
 def _read(path: Path, landmarker: str) -> Face:
-    try:
-        pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB)
-    except (OSError, cv2.error):
-        pixels = None
-    if pixels is None:
-        raise StreamfaceError(f"cannot read the reference {path}: it must be a photograph, such as a JPEG")
-    picture = Picture.of(pixels)
+    picture = Picture.of(read_still(path, "reference"))
     found = open_tracker(landmarker).update(picture, 0, still=True).sightings
     if not found:
         raise StreamfaceError(f"no face found in the reference {path}")

@@ -11,7 +11,7 @@ from itertools import islice
 
 import numpy as np
 
-from streamface.arrays import F32
+from streamface.arrays import F32, Array
 from streamface.pca.basis import Basis
 
 
@@ -47,7 +47,8 @@ class Recursion:
         seen = (weights * (face - basis.mean)) @ basis.components
         hidden = np.flatnonzero(weights < 1)
         components, hiddenness = basis.components[hidden], 1 - weights[hidden]
-        before = now = shrinkage * basis.project(face) if start is None else start
+        now: Array = shrinkage * basis.project(face) if start is None else start
+        before = now
         while True:
             yield now
             guess = components @ (now + np.float32(self.alpha) * (now - before))  # eq. (14)

@@ -28,7 +28,7 @@ class Canvas:
     def between(self, low: float, high: float) -> float:
         return self.random.uniform(low, high)
 
-    def paint(self, opacity: F32, colour: Array) -> None:
+    def paint(self, opacity: Array, colour: Array) -> None:
         self.pixels[...] += opacity[..., None] * (np.asarray(colour, np.float32) - self.pixels)
 
     def darken(self, amount: F32) -> None:
@@ -50,15 +50,16 @@ class Canvas:
         colour: F32 = colours[np.argsort(colours[:, 1])[2:5]].mean(axis=0)
         return colour
 
-    def colour(self) -> F32:
+    def colour(self) -> Array:
         """A colour that things have: often near black, white or pale, and otherwise any."""
-        kind, any_colour = self.random.random(), self.random.random(3, np.float32)
+        kind = self.random.random()
+        any_colour: Array = self.random.random(3, np.float32)
         if kind < 0.22:
             return self.between(0.01, 0.18) + 0.04 * any_colour
         if kind < 0.5:
             return self.between(0.6, 1) - self.between(0, 0.3) * any_colour
         if kind < 0.6:
-            return self.skin() * self.between(0.6, 1.4) + 0.06 * (any_colour - 0.5)
+            return np.asarray(self.skin() * self.between(0.6, 1.4) + 0.06 * (any_colour - 0.5))
         return any_colour * self.between(0.4, 1)
 
     def field(self, across: int, down: int) -> F32:
@@ -72,15 +73,15 @@ class Canvas:
         slope: F32 = ACROSS * np.float32(np.cos(angle)) + (DOWN - 0.5) * np.float32(np.sin(angle))
         return slope
 
-    def material(self) -> F32:
+    def material(self) -> Array:
         """(height, width, 3): a piece of a real photograph's border, or a plain or printed cloth."""
         if self.chance(0.25):
             height, width = self.scenery.shape[:2]
             side = self.random.integers(10, width // 4)
             top, left = self.random.integers(height - side), self.random.choice([0, width - side])
             piece = cv2.resize(self.scenery[top : top + side, left : left + side], GRID.size)
-            return piece.astype(np.float32) / 255
-        cloth = np.full((*SHAPE, 3), self.colour())
+            return fraction(piece)
+        cloth: Array = np.full((*SHAPE, 3), self.colour())
         if self.chance(0.3):
             cells = self.random.integers(5, 60, 2)
             pattern = self.field(*cells) if self.chance(0.7) else np.sin(self.ramp() * self.between(8, 60))
@@ -90,14 +91,15 @@ class Canvas:
             + self.between(0, 0.25) * self.ramp()
             + self.between(0, 0.12) * self.field(*self.random.integers(3, 20, 2))
         )
-        return cloth * light[..., None]
+        cloth *= light[..., None]
+        return cloth
 
 
 def polygon(points: Array) -> F32:
     """The opacity of a filled outline of (count, 2) pixels."""
     plane = np.zeros(SHAPE, np.uint8)
     cv2.fillPoly(plane, [_fixed(points)], 255, cv2.LINE_AA, _SUBPIXEL_BITS)
-    return plane.astype(np.float32) / 255
+    return fraction(plane)
 
 
 def stroke(lines: list[Array], width: float) -> F32:
@@ -105,7 +107,7 @@ def stroke(lines: list[Array], width: float) -> F32:
     plane = np.zeros((SHAPE[0] * 2, SHAPE[1] * 2), np.uint8)
     points = [_fixed(2 * line + 0.5) for line in lines]
     cv2.polylines(plane, points, False, 255, max(round(2 * width) - 1, 1), cv2.LINE_AA, _SUBPIXEL_BITS)
-    return cv2.resize(plane, GRID.size, interpolation=cv2.INTER_AREA).astype(np.float32) / 255
+    return fraction(cv2.resize(plane, GRID.size, interpolation=cv2.INTER_AREA))
 
 
 def rounded(corners: Array, times: int = 2) -> F64:
@@ -116,5 +118,10 @@ def rounded(corners: Array, times: int = 2) -> F64:
     return corners
 
 
+def fraction(levels: Array) -> F32:
+    """From 0..255 to 0..1."""
+    return np.asarray(levels, np.float32) * np.float32(1 / 255)
+
+
 def _fixed(points: Array) -> Array:
-    return (points * 2**_SUBPIXEL_BITS).round().astype(np.int32)
+    return np.asarray(np.rint(points * 2**_SUBPIXEL_BITS), np.int32)

@@ -17,12 +17,12 @@ from streamface.stages.deocclusion.shape import OUTLINE
 from streamface.stages.motion import follow
 from streamface.training import occluders
 from streamface.training.bare import Label, has_line_across_nose
-from streamface.training.canvas import Canvas, polygon
+from streamface.training.canvas import Canvas, fraction, polygon
 from streamface.training.hands import draw_hand
 from streamface.training.portraits import Portrait
 
 _ROOMY = Layout(40, (140, 170), 1.5)
-_TO_YUV = Picture.of(np.zeros((1, 1, 3), np.uint8)).colours.to_yuv * np.float32([255, 255, 255, 1])
+_TO_YUV = Picture.of(np.zeros((1, 1, 3), np.uint8)).colours.to_yuv * np.array([255, 255, 255, 1], np.float32)
 _OFF_FACE = 0.25  # how much an error counts beside the face, where an occluder is hard to tell from scenery
 _FEATURES = (grid.blob((0, 1.05), (0.42, 0.25), edge=0.2), grid.blob((0, -0.05), (0.7, 0.17), 4, edge=0.15))
 
@@ -44,7 +44,7 @@ class _Crop:
         return cls(pixels, transform.inverse(portrait.landmarks.mesh), frames, is_bare)
 
     def view(self, to_grid: Affine) -> F32:
-        return warp(self.pixels, to_grid.inverse, GRID.size, cv2.INTER_LINEAR) * np.float32(1 / 255)
+        return fraction(warp(self.pixels, to_grid.inverse, GRID.size, cv2.INTER_LINEAR))
 
 
 class Examples:

@@ -22,8 +22,8 @@ def draw_hand(random: np.random.Generator) -> F32:
     height = np.full((SIDE, SIDE), _FAR, np.float32)
     marks = np.zeros((2, SIDE, SIDE), np.uint8)  # creases, nails
     body, fingers = _skeleton(random)
-    for capsule in body + [bone for finger in fingers for bone in finger]:
-        _raise(height, *(PALM * turn @ end + SIDE / 2 for end in capsule[:2]), PALM * capsule[2])
+    for start, end, radius in body + [bone for finger in fingers for bone in finger]:
+        _raise(height, PALM * turn @ start + SIDE / 2, PALM * turn @ end + SIDE / 2, PALM * radius)
     for finger in fingers:
         for index, (start, end, radius) in enumerate(finger):
             start, end = ((PALM * turn @ point + SIDE / 2)[:2] for point in (start, end))

@@ -82,7 +82,7 @@ def face_mask(canvas: Canvas) -> None:
     opacity = polygon(rounded(np.vstack([jaw[-1], left, nose, right, jaw[0], jaw])))
     look = canvas.material()
     if canvas.chance(0.5):  # pleats
-        look *= 1 + canvas.between(0.03, 0.15) * canvas.field(3, random.integers(12, 40))[..., None]
+        look *= 1 + canvas.between(0.03, 0.15) * canvas.field(3, int(random.integers(12, 40)))[..., None]
     if canvas.chance(0.3):  # a fold down the middle
         look *= (
             1 + canvas.between(-0.2, 0.2) * np.tanh(np.arange(SHAPE[1]) - nose[0], dtype=np.float32)[:, None]

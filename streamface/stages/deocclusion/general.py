@@ -18,7 +18,7 @@ from streamface.geometry import Affine
 from streamface.pca.basis import Basis
 from streamface.pca.recursive import Recursion
 from streamface.stages.deocclusion import grid
-from streamface.stages.deocclusion.shape import bend, bent
+from streamface.stages.deocclusion.shape import bend, bent, turn
 from streamface.stages.deocclusion.view import Fill, View, relaid
 from streamface.stages.motion import follow
 
@@ -42,6 +42,11 @@ class Guess:
     shape: F32
     person: View
 
+    @property
+    def turned(self) -> float:
+        """How far the face is turned from the view that was bent to it."""
+        return abs(turn(self.shape) - (0 if self.person.shape is None else turn(self.person.shape)))
+
 
 @dataclass(frozen=True, eq=False)
 class GeneralModel:
@@ -52,7 +57,7 @@ class GeneralModel:
     @classmethod
     def load(cls, folder: Path | None) -> "GeneralModel":
         arrays = weights.load(folder, MODEL)
-        mean, shape = arrays["mean"] / grid.FOCUS, arrays["shape"]
+        mean, shape = (arrays["mean"] / grid.FOCUS).astype(np.float32), arrays["shape"]
         everyone = View(grid.from_vector(mean), mean, arrays["luma"], DETAILED, shape, Affine.shift(0, 0))
         return cls(Basis(np.zeros_like(mean), arrays["components"], arrays["variances"]), everyone, shape)
 

@@ -45,7 +45,7 @@ def on_grid(face: Face) -> F32:
     return face.pixels if face.layout == GRID else moved(face.pixels, GRID.to(face.layout), GRID.size)
 
 
-def resized(plane: F32, size: Size) -> F32:
+def resized(plane: Array, size: Size) -> F32:
     method = cv2.INTER_AREA if size[0] < plane.shape[1] else cv2.INTER_LINEAR
     return np.asarray(cv2.resize(plane, size, interpolation=method), np.float32)
 

@@ -13,6 +13,7 @@ from streamface.errors import StreamfaceError
 from streamface.face import Face, Layout
 from streamface.geometry import Affine, sample
 from streamface.stages.deocclusion.grid import GRID, blob
+from streamface.stages.deocclusion.stills import read_still
 
 KnownMask = Callable[[Face], F32]
 
@@ -55,13 +56,7 @@ class _Painted:
 
 def _read(path: Path) -> F32:
     """White hides. In a picture with transparent parts, whatever is painted hides."""
-    try:
-        picture = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
-    except (OSError, cv2.error):
-        picture = None
-    if picture is None:
-        raise StreamfaceError(f"cannot read the mask {path}: it must be a picture, such as a PNG")
-    planes = np.atleast_3d(picture).astype(np.float32)
+    planes = np.atleast_3d(read_still(path, "mask", cv2.IMREAD_UNCHANGED)).astype(np.float32)
     is_transparent = planes.shape[2] == 4 and np.ptp(planes[..., 3]) > 0
     plane: F32 = planes[..., 3] if is_transparent else planes[..., :3].max(axis=2)
     if plane.min() == plane.max():

@@ -7,7 +7,7 @@ from streamface.arrays import F32
 from streamface.stages.deocclusion import grid
 from streamface.stages.deocclusion.known import EYEBALLS, REGIONS
 
-_CORE = grid.blob((0, 0.5), (0.85, 1.05), 2.3) == 1
+_VOTES = grid.blob((0, 0.5), (0.8, 1), 2.3, edge=0.3)  # a pixel counts less toward the outline
 _LIKELY, _SURE = 0.3, 0.9
 _SEED = 60  # sure pixels on the face that make an occluder
 _KNOWN_DOUBT, _KNOWN_VOTES = 0.3, 3  # under the last frame's mask, a pixel may be less sure, and counts more
@@ -16,9 +16,10 @@ _MARGIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 _GAPS = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
 
 _EYEWEAR = grid.blob((0, 0), (1.25, 0.6), 4)
+_EYES = [grid.blob((side, 0), (0.25, 0.15)) for side in (-0.5, 0.5)]
 _DARK_LENSES = 0.6  # the share of the eyes' region that they hide
 _FAINT_FRAME, _PLAIN_FRAME = 0.05, 0.25
-_FEWEST_FRAME_PIXELS = 25
+_FEWEST_FRAME_PIXELS = 80
 
 
 def steadied(chance: F32, last: F32 | None) -> F32:
@@ -28,7 +29,7 @@ def steadied(chance: F32, last: F32 | None) -> F32:
 
 def is_clear(chance: F32, is_choosy: bool) -> bool:
     """Whether a view is fit to learn. To be choosy is to refuse an occluder beside the face too."""
-    suspect = chance > 0.5
+    suspect = chance > 0.6
     return grid.share(suspect) < 0.01 and not (is_choosy and suspect.mean() > 0.02)
 
 
@@ -38,17 +39,29 @@ def occluders(chance: F32, last: F32 | None) -> F32 | None:
     last: the previous frame's mask.
     """
     known = 0 if last is None else last
-    votes = (chance > _SURE - _KNOWN_DOUBT * known) * (_CORE + _KNOWN_VOTES * known * grid.FACE)
+    votes = (chance > _SURE - _KNOWN_DOUBT * known) * (_VOTES + _KNOWN_VOTES * known * grid.FACE)
     if votes.sum() < _SEED:
         return None
+    # Lenses come in pairs: a sure one speaks for a doubtful one over the other eye.
+    chance = np.maximum(chance, _EYEWEAR * np.sqrt(chance * chance[:, ::-1]))
+    votes = np.maximum(votes, votes[:, ::-1] * REGIONS["eyes"])
     count, regions = cv2.connectedComponents((chance > _LIKELY).view(np.uint8))
     is_occluder = np.bincount(regions.ravel(), votes.ravel(), count) >= _SEED
+    is_occluder[0] = False  # the region of all unlikely pixels
     if not is_occluder.any():
         return None
-    found = cv2.morphologyEx(is_occluder.view(np.uint8)[regions], cv2.MORPH_CLOSE, _GAPS)
+    found = cv2.morphologyEx(
+        is_occluder.view(np.uint8)[np.asarray(regions, np.int32)], cv2.MORPH_CLOSE, _GAPS
+    )
     outlines, _ = cv2.findContours(found, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     cv2.drawContours(found, outlines, -1, 1, cv2.FILLED)
     return _softened(np.asarray(cv2.dilate(found, _MARGIN), np.float32), 1.2)
+
+
+def is_one_lens(hidden: F32) -> bool:
+    """Whether a mask takes half of a pair of sunglasses, which looks worse than leaving them."""
+    least, most = sorted(np.vdot(hidden, eye) / eye.sum() for eye in _EYES)
+    return bool(least < 0.5 < most and np.vdot(hidden, _EYEWEAR) > 0.9 * hidden.sum())
 
 
 def eyewear(frames: F32, occluder: F32 | None) -> F32 | None:

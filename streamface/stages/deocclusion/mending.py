@@ -9,13 +9,14 @@ from streamface.arrays import F32
 from streamface.stages.deocclusion import grid, seam
 from streamface.stages.deocclusion.general import GeneralModel, Guess
 from streamface.stages.deocclusion.recollection import Recollection
-from streamface.stages.deocclusion.shape import turn, undragged
-from streamface.stages.deocclusion.view import Fill, View
+from streamface.stages.deocclusion.view import View
 
-_GOOD_FIT, _BAD_FIT = 0.25, 0.4  # `_misfit`s, between which the guess takes over
 _MOST_HIDDEN = 0.85  # of the face
-_MOST_TURNED = 0.62  # for a guess: beyond it, the mesh's nose and jaw are too far from the real ones
-_LEEWAY = 1.08  # on both limits, once filling has begun
+_MOST_TURNED = 0.62  # for a guess: a face cannot be bent further
+_WORST_FIT = 0.55  # for a guess: beyond it, the landmarks have missed the face
+_LEEWAY = 1.12  # on these limits, once filling has begun
+_MOUTH = grid.blob((0, 1.1), (0.5, 0.35))
+_DRAG = 0.09  # measured on the training photographs under drawn masks: 0.06 at the mouth, 0.11 at the chin
 _FADE = 0.34  # the most that trust and strength move in one frame
 
 
@@ -43,30 +44,35 @@ def mend(
     seen = 1 - hidden
     fill, guess, trust = None, None, 0.0
     if recollection:
-        recollection = recollection.fitted(view, seen)
+        recollection = recollection.solved(view, seen) if last else recollection.fitted(view, seen)
         fill = recollection.fill(view)
-        trust = float(np.interp(_misfit(view, fill, seen), (_GOOD_FIT, _BAD_FIT), (1, 0)))
+        trust = recollection.trust(view, seen)
         trust = _toward(last.trust, trust) if last else trust
-    elif view.shape is not None:
-        view = replace(view, shape=undragged(view.shape, hidden))
+    else:
+        view = _undragged(view, hidden, references)
     if fill is None or trust < 1:
         likenesses = recollection.gallery.views if recollection else references
         guess = general.guess(view, seen, likenesses, last.guess if last else None)
         fill = guess.fill if fill is None else guess.fill.mixed(fill, trust)
 
     leeway = _LEEWAY if last and last.strength == 1 else 1
-    is_lost = guess is not None and trust < 0.5 and turn(guess.shape) > leeway * _MOST_TURNED
-    strength = float(grid.share(hidden) < leeway * _MOST_HIDDEN and not is_lost)
+    strain = grid.share(hidden) / _MOST_HIDDEN
+    if guess and trust < 0.5:
+        strain = max(strain, guess.turned / _MOST_TURNED, view.misfit(fill.planes[0], seen) / _WORST_FIT)
+    strength = float(strain < leeway)
     strength = _toward(last.strength, strength) if last else strength
     return Mending(hidden, seam.matched(fill, view, seen), strength, trust, fill.steps, recollection, guess)
 
 
-def _misfit(view: View, fill: Fill, seen: F32) -> float:
-    """How far a fill's pattern is from what is seen of the face: 0 if the same, about 1 if unrelated."""
-    real, other = (grid.resized(luma, grid.HALF.size) for luma in (view.planes[0], fill.planes[0]))
-    real, other = (luma - grid.blurred(luma, 3) for luma in (real, other))
-    weight = grid.resized(seen * grid.FACE, grid.HALF.size)
-    return float(np.vdot(weight, np.square(real - other)) / (np.vdot(weight, real**2 + other**2) + 1e-3))
+def _undragged(view: View, hidden: F32, references: Sequence[View]) -> View:
+    """Lengthen a face whose lower half the mesh has never seen: it draws such a face too short."""
+    if view.shape is None:
+        return view
+    drag = np.median([known.length for known in references]) / view.length - 1 if references else _DRAG
+    covered = np.vdot(hidden, _MOUTH) / _MOUTH.sum()
+    shape = view.shape.copy()
+    shape[:, 1] += np.clip(drag, 0, 2 * _DRAG) * covered * (shape[:, 1] - grid.GRID.origin[1]).clip(0)
+    return replace(view, shape=shape)
 
 
 def _toward(now: float, goal: float) -> float:

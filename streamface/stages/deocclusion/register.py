@@ -13,11 +13,13 @@ _HEAD = grid.resized(grid.blob((0, 0.35), (0.9, 1.2), 2.5, edge=0.25), HALF.size
 _CENTRE = Affine.shift(GRID.origin[0], GRID.origin[1] + 0.4 * GRID.eyes) @ Affine.of(
     GRID.eyes, 0, 0, 0, GRID.eyes, 0
 )
-_TO_GRID = HALF.to(GRID)
-_STEPS = 3
+_TO_GRID, _TO_HALF = HALF.to(GRID), GRID.to(HALF)
+_MOST_STEPS = 6
+_SETTLED = 0.008  # eye distances
 _OUTLIER = 0.03  # of luma
+_ROUGH = 2  # times the typical gap
 # Resistance to a shift, a turn and a zoom, which are well seen, and to a stretch and a shear, which are not.
-_STIFFNESS = np.diag([0.05, 0.05, 0.2, 0.2, 3, 3])
+_STIFFNESS = np.diag([0.05, 0.05, 0.2, 0.2, 20, 20])
 
 
 def register(remembered: F32, luma: F32, seen: F32, starts: list[Affine]) -> Affine:
@@ -32,26 +34,27 @@ def register(remembered: F32, luma: F32, seen: F32, starts: list[Affine]) -> Aff
         [across, down, down * _X - across * _Y, across * _X + down * _Y, down * _Y, across * _Y]
     )
 
-    def compare(placement: Affine) -> tuple[F32, F32, float]:
-        moved = warp(
-            picture, _TO_GRID.inverse @ placement @ _TO_GRID, HALF.size, cv2.INTER_LINEAR, extend=False
-        )
-        gap, weight = (moved[..., 0] - template).ravel(), (moved[..., 1] * _HEAD).ravel()
-        trusted = weight / (1 + np.square(gap / _OUTLIER))
-        return gap, trusted, float(trusted.sum() / (weight.sum() + 1))
+    def compare(placement: Affine) -> tuple[Affine, F32, F32]:
+        to_picture = _TO_HALF @ placement @ _TO_GRID
+        moved = warp(picture, to_picture, HALF.size, cv2.INTER_LINEAR, extend=False)
+        return placement, (moved[..., 0] - template).ravel(), (moved[..., 1] * _HEAD).ravel()
 
-    placement = max(starts, key=lambda start: compare(start)[2])
-    for _ in range(_STEPS):
-        gap, trusted, _ = compare(placement)
-        weighted = slopes * trusted
-        x, y, turn, zoom, stretch, shear = -np.linalg.solve(weighted @ slopes.T + _STIFFNESS, weighted @ gap)
-        placement = (
-            placement
-            @ _CENTRE
-            @ Affine.of(1 + zoom, shear - turn, x, turn, 1 + zoom + stretch, y)
-            @ _CENTRE.inverse
-        )
+    placement, gap, weight = min(map(compare, starts), key=lambda found: _typical(*found[1:]))
+    for _ in range(_MOST_STEPS):
+        # While the fit is rough, a large gap is an edge out of place, and no outlier.
+        weighted = slopes * (weight / (1 + np.square(gap / max(_OUTLIER, _ROUGH * _typical(gap, weight)))))
+        step = -np.linalg.solve(weighted @ slopes.T + _STIFFNESS, weighted @ gap)
+        x, y, turn, zoom, stretch, shear = step
+        nudge = Affine.of(1 + zoom, shear - turn, x, turn, 1 + zoom + stretch, y)
+        placement = placement @ _CENTRE @ nudge @ _CENTRE.inverse
+        if np.abs(step).max() < _SETTLED:
+            break
+        _, gap, weight = compare(placement)
     return placement
+
+
+def _typical(gap: F32, weight: F32) -> float:
+    return float(np.abs(gap) @ weight / (weight.sum() + 1e-3)) if weight.any() else np.inf
 
 
 def _detail(luma: F32) -> F32:

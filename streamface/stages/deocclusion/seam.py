@@ -41,10 +41,12 @@ def _spread(values: F32, weights: F32) -> F32:
 def _pull(weighted: F32) -> F32:
     """Push and pull: each level of a pyramid takes what it lacks from the coarser one."""
     height, width = weighted.shape[:2]
-    weights = cv2.merge([weighted[..., 3]] * 4)
+    weights = np.asarray(cv2.merge([weighted[..., 3]] * 4), np.float32)
     if height <= 2:
         mean: F32 = weighted / (weights + _SMALL)
         return mean
-    coarse = cv2.pyrDown(weighted)
+    coarse = np.asarray(cv2.pyrDown(weighted), np.float32)
     coarse /= np.maximum(coarse[..., 3:], np.float32(0.5))
-    return weighted + (1 - weights) * cv2.pyrUp(_pull(coarse), dstsize=(width, height))
+    return weighted + (1 - weights) * np.asarray(
+        cv2.pyrUp(_pull(coarse), dstsize=(width, height)), np.float32
+    )

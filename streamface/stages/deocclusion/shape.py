@@ -7,7 +7,7 @@ import numpy as np
 
 from streamface.arrays import F32
 from streamface.face import Face
-from streamface.stages.deocclusion.grid import GRID, SHAPE, blob
+from streamface.stages.deocclusion.grid import GRID, SHAPE
 from streamface.stages.motion import follow
 
 OUTLINE = [10, 297, 284, 389, 454, 361, 397, 379, 400, 152, 176, 150, 172, 132, 234, 162, 54, 67]
@@ -36,8 +36,6 @@ _POINTS = [
     50,
     280,
 ]
-_MOUTH = blob((0, 1.1), (0.5, 0.35))
-_DRAG = 0.09  # measured on the training photographs under drawn masks: 0.06 at the mouth, 0.11 at the chin
 _CELL = 4
 _CELLS = np.stack(np.meshgrid(*(np.arange((_CELL - 1) / 2, side, _CELL) for side in GRID.size)), -1)
 _PLACES = (_CELLS[..., 0] + 1j * _CELLS[..., 1]).astype(np.complex64)[..., None]
@@ -51,14 +49,6 @@ def shape_of(face: Face) -> F32 | None:
     return (face.layout.to(GRID) @ face.transform.inverse)(face.landmarks.mesh[_POINTS]).astype(np.float32)
 
 
-def undragged(shape: F32, hidden: F32) -> F32:
-    """Lengthen a face whose lower half the mesh has never seen: it draws such a face too short."""
-    covered = np.vdot(hidden, _MOUTH) / _MOUTH.sum()
-    lengthened = shape.copy()
-    lengthened[:, 1] += _DRAG * covered * (shape[:, 1] - GRID.origin[1]).clip(0)
-    return lengthened
-
-
 def bend(old: F32, new: F32) -> F32:
     """The field with which `motion.follow` moves a face from one shape to another."""
     offsets = _PLACES - new.view(np.complex64)[:, 0]
@@ -70,7 +60,8 @@ def bend(old: F32, new: F32) -> F32:
 
 def bent(planes: F32 | Sequence[F32], field: F32) -> F32:
     """Move up to four planes by a field."""
-    return np.stack(cv2.split(follow(cv2.merge(list(planes)), field, cv2.INTER_LINEAR)))
+    moved = follow(np.asarray(cv2.merge(list(planes)), np.float32), field, cv2.INTER_LINEAR)
+    return np.ascontiguousarray(moved.transpose(2, 0, 1))
 
 
 def inside(shape: F32) -> F32:
@@ -81,6 +72,6 @@ def inside(shape: F32) -> F32:
 
 
 def turn(shape: F32) -> float:
-    """How far the head is turned aside: 0 from the front, and 1 where the nose meets the cheek's outline."""
+    """How far the head is turned aside: 0 from the front, and ±1 where the nose meets the cheek's outline."""
     left, nose, right = (shape[_POINTS.index(point), 0] for point in (234, 4, 454))
-    return float(abs(2 * nose - left - right) / max(right - left, 1))
+    return float((2 * nose - left - right) / max(right - left, 1))

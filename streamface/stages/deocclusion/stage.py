@@ -20,6 +20,7 @@ from streamface.stages.deocclusion.view import View
 
 SMALLEST = 8  # source pixels between the eyes; in less, an occluder cannot be told from the face
 _QUARANTINE = 3  # clear frames that must follow a view before it is learned
+_BOLDNESS = 0.6  # raises every chance where the track has a memory: a needless fill then costs little
 _IN_FRAME = 0.9  # of a view that is learned
 
 
@@ -59,12 +60,11 @@ class Deoccluder:
         elif state.gallery:
             recollection = Recollection.of_clear(state.gallery, view)
 
+        hidden: F32 | None
         if self._known:
             hidden, chance = self._known(face), None
         else:
-            # A memory that does not fit the face would make all of it look like an occluder.
-            expected = recollection.vector() if recollection and (not last or last.trust) else None
-            hidden, chance = self._search(view, expected, inside, state)
+            hidden, chance = self._search(view, recollection, inside, state)
 
         if hidden is None or not hidden.any():
             state = replace(state, chance=chance, mending=None)
@@ -79,18 +79,30 @@ class Deoccluder:
         state = replace(state, waiting=None, chance=chance, mending=mending)
         if not mending.strength:
             return untouched, state
-        done = {"steps": mending.steps, "remembered": round(mending.trust, 2)}
+        done = {"steps": mending.steps, "trust": round(mending.trust, 2)}
         return grid.filled_in(face, mending.pixels, mending.strength * hidden * inside, **done), state
 
-    def _search(self, view: View, expected: F32 | None, inside: F32, state: State) -> tuple[F32 | None, F32]:
-        """Return the mask, if anything is hidden, and the chances that it came from."""
+    def _search(
+        self, view: View, recollection: Recollection | None, inside: F32, state: State
+    ) -> tuple[F32 | None, F32]:
+        """Return the mask, if anything is hidden, and the chances that it came from.
+
+        A memory that does not fit the face makes it look covered, so then the search does without.
+        """
+        last = state.mending
+        expected = recollection.vector() if recollection and (not last or last.trust) else None
         occluder, frames = (chance * inside for chance in self._segmenter(view.vector, expected))
-        last = state.mending.hidden if state.mending else None
         if self._what == "glasses":
             frames = mask.steadied(frames, state.chance)
-            return mask.eyewear(frames, mask.occluders(occluder, last)), frames
-        occluder = mask.steadied(occluder, state.chance)
-        return mask.occluders(occluder, last), occluder
+            return mask.eyewear(frames, mask.occluders(occluder, last.hidden if last else None)), frames
+        occluder = mask.steadied(occluder if expected is None else occluder**_BOLDNESS, state.chance)
+        hidden = mask.occluders(occluder, last.hidden if last else None)
+        if hidden is not None and not recollection and mask.is_one_lens(hidden):
+            return None, occluder
+        if hidden is None or last or not recollection:
+            return hidden, occluder
+        fits = recollection.fitted(view, 1 - hidden).trust(view, 1 - hidden) > 0
+        return (hidden, occluder) if fits else self._search(view, None, inside, state)
 
 
 def _learn(state: State, view: View) -> State:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import cv2
+import numpy as np
 
 from streamface.arrays import F32
 from streamface.face import Face, Layout
@@ -26,6 +27,19 @@ class View:
         return cls(
             planes, grid.to_vector(planes), face.pixels[0].copy(), face.layout, shape_of(face), to_source
         )
+
+    @property
+    def length(self) -> float:
+        """From the eyes to the mouth, in eye distances, as the face was in the source."""
+        across, down = np.hypot(*self.to_source.matrix[:, :2])
+        return float(down / across) * grid.GRID.mouth_drop
+
+    def misfit(self, luma: F32, seen: F32) -> float:
+        """How far a luma's pattern is from that of the visible face: 0 if the same, about 1 if unrelated."""
+        real, other = (grid.resized(plane, grid.HALF.size) for plane in (self.planes[0], luma))
+        real, other = (plane - grid.blurred(plane, 3) for plane in (real, other))
+        weight = grid.resized(seen * grid.FACE, grid.HALF.size)
+        return float(np.vdot(weight, np.square(real - other)) / (np.vdot(weight, real**2 + other**2) + 1e-3))
 
 
 def relaid(luma: F32, old: Layout, new: Layout) -> F32:
