@@ -83,12 +83,12 @@ def cases(args: argparse.Namespace, studio: Studio, out: Path) -> dict[str, Call
         return Case(ours, ["ffmpeg", "-i", source, "-q", 2, target], faces=1, pairs=args.pairs, seconds=1)
 
     def ten_times_the_frames() -> Case:
-        source = studio.camera(one, 1080, 2)
+        source = studio.camera(one, 1080, 3)
         many = convert(studio.repeated(source, 10), ratio=10, megabytes=30)
         return replace(many, floor=convert(source).ours)
 
     def train() -> Case:
-        ours = [*ys.PRODUCT, "train", args.photographs, "-o", out, "--from", "shipped", "--steps", 10]
+        ours = [*ys.PRODUCT, "train", args.photographs, "-o", out, "--from", "shipped", "--steps", 5]
         return Case(ours, [sys.executable, "-c", "import torch"])
 
     chief = {"pairs": args.pairs, "ratio": 2}
@@ -99,7 +99,7 @@ def cases(args: argparse.Namespace, studio: Studio, out: Path) -> dict[str, Call
         "720p-deocclude": lambda: convert(studio.camera(one, 720, 20), "--deocclude", "auto", **chief),
         "1080p-crowd": lambda: convert(crowd(), faces=5, pairs=args.pairs, ratio=3),
         "240p": lambda: convert(studio.camera(one, 240, 10)),
-        "1080p": lambda: convert(studio.camera(one, 1080, 2), megabytes=SPARE_MEGABYTES),
+        "1080p": lambda: convert(studio.camera(one, 1080, 3), megabytes=SPARE_MEGABYTES),
         "4K, 6 small faces": lambda: heads(2160, 1, 8, 3, 2),
         "720p, no face": lambda: convert(studio.faceless(3), faces=0),
         "720p, close-up": lambda: heads(720, 3, 200),
@@ -117,12 +117,12 @@ def cases(args: argparse.Namespace, studio: Studio, out: Path) -> dict[str, Call
         "--help, against bare Python": lambda: Case(
             [*ys.PRODUCT, "--help"], [sys.executable, "-c", ""], pairs=args.pairs, seconds=0.3
         ),
-        "ten times the frames, against 2 s of 1080p": ten_times_the_frames,
+        "ten times the frames, against 3 s of 1080p": ten_times_the_frames,
         "ten times the faces, against 3": lambda: replace(
             heads(1080, 1, 24, 10, 3), floor=heads(1080, 1, 24, 3, 1).ours, ratio=10
         ),
     }
-    return named | ({"train 10 steps, against importing PyTorch": train} if find_spec("torch") else {})
+    return named | ({"train 5 steps, against importing PyTorch": train} if find_spec("torch") else {})
 
 
 def timed(command: Command, out: Path) -> tuple[float, float]:

@@ -1,22 +1,19 @@
 """A frame or array of any pixel format, read and painted in place, a region at a time."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import av
 import cv2
 import numpy as np
 
 from streamface.arrays import F32, Array
+from streamface.colours import Colours, colours_of
 from streamface.errors import StreamfaceError
 from streamface.geometry import Affine, Size, sample, warp
 
 Image = av.VideoFrame | Array
 
 _FULL_RANGE = 2  # AVCOL_RANGE_JPEG
-# The weights of red and blue in luma, by AVColorSpace. Untagged video is taken for BT.601.
-_BT601 = (0.299, 0.114)
-_LUMA_WEIGHTS = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593), 10: (0.2627, 0.0593)}
 # Formats that interleave their channels in one plane, and the order that they do it in.
 _PACKED = {name: name for name in ("rgba", "bgra", "argb", "abgr", "rgb0", "bgr0", "0rgb", "0bgr")} | {
     "rgb24": "rgb",
@@ -25,36 +22,6 @@ _PACKED = {name: name for name in ("rgba", "bgra", "argb", "abgr", "rgb0", "bgr0
     "rgba64le": "rgba",
 }
 _KEPT_TAGS = ("pts", "duration", "colorspace", "color_range", "color_primaries", "color_trc")
-
-
-@dataclass(frozen=True, eq=False)
-class Colours:
-    """The affine map from stored values to full-range YUV in 0..1, and from that to RGB."""
-
-    to_yuv: F32  # (3, 4)
-    from_yuv: F32  # (3, 4)
-    to_rgb: F32  # (3, 4), from stored values
-    peak: int
-    is_rgb: bool
-
-
-@cache
-def _colours(bits: int, is_rgb: bool, is_full: bool, weights: tuple[float, float]) -> Colours:
-    red, blue = weights
-    luma = np.array([red, 1 - red - blue, blue])
-    rgb_to_yuv = np.eye(4)
-    rgb_to_yuv[:3, :3] = luma, ((0, 0, 1) - luma) / (2 - 2 * blue), ((1, 0, 0) - luma) / (2 - 2 * red)
-    rgb_to_yuv[1:3, 3] = 0.5
-    peak, level = 2**bits - 1, 2 ** (bits - 8)
-    if is_rgb:
-        to_yuv = rgb_to_yuv @ np.diag([1 / peak] * 3 + [1])
-    else:
-        black, white, swing = (0, peak, peak) if is_full else (16 * level, 219 * level, 224 * level)
-        to_yuv = np.diag([1 / white, 1 / swing, 1 / swing, 1])
-        to_yuv[:3, 3] = -black / white, 0.5 - 128 * level / swing, 0.5 - 128 * level / swing
-    maps = to_yuv, np.linalg.inv(to_yuv), np.linalg.inv(rgb_to_yuv) @ to_yuv
-    to_yuv, from_yuv, to_rgb = (matrix[:3].astype(np.float32) for matrix in maps)
-    return Colours(to_yuv, from_yuv, to_rgb, peak, is_rgb)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +49,7 @@ class Picture:
 
     def yuv(self, to_picture: Affine, size: Size) -> F32:
         """Sample a (3, height, width) grid of full-range YUV in 0..1. Edges are extended."""
-        planes = self._sample(to_picture, size, cv2.INTER_CUBIC)
-        return _mix(self.colours.to_yuv, planes, self.colours.is_rgb)
+        return self.colours.yuv(self._sample(to_picture, size, cv2.INTER_CUBIC))
 
     def rgb(self, to_picture: Affine, size: Size) -> F32:
         """Sample a (height, width, 3) grid of RGB near 0..1, bilinearly. Edges are extended."""
@@ -92,10 +58,10 @@ class Picture:
 
     def luma(self, to_picture: Affine, size: Size) -> F32:
         """Sample a (height, width) grid of brightness in 0..1, bilinearly. Edges are extended."""
-        if self.colours.is_rgb:
-            return sample(self.channels[1], to_picture, size, cv2.INTER_LINEAR) / self.colours.peak
-        gain, *_, offset = self.colours.to_yuv[0].tolist()
-        return sample(self.channels[0], to_picture, size, cv2.INTER_LINEAR) * gain + offset
+        is_rgb = self.colours.is_rgb  # then green stands in for it
+        gain, *_, offset = (1 / self.colours.peak, 0) if is_rgb else self.colours.to_yuv[0].tolist()
+        luma: F32 = sample(self.channels[is_rgb], to_picture, size, cv2.INTER_LINEAR) * gain + offset
+        return luma
 
     def resized(self, size: Size, to_copy: Affine | None = None) -> "Picture":
         """Return a copy of this size in the same format, which is the caller's to paint.
@@ -173,18 +139,6 @@ def _crop(old: Array, new: Array, to_new: Affine) -> None:
     cv2.warpAffine(large, shift.matrix, size, new, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
 
 
-def _mix(matrix: F32, planes: list[F32], is_dense: bool) -> F32:
-    """Apply a (3, 4) colour map. Between two kinds of YUV it is diagonal, and three times cheaper."""
-    if is_dense:
-        mixed = np.tensordot(matrix[:, :3], np.stack(planes), 1)
-    else:
-        mixed = np.empty((3, *planes[0].shape), np.float32)
-        for index, plane in enumerate(planes):
-            np.multiply(plane, matrix[index, index], out=mixed[index])
-    mixed += matrix[:, 3, None, None]
-    return mixed
-
-
 def _view_array(array: Array, order: str) -> Picture:
     is_shaped = isinstance(array, np.ndarray) and array.ndim > 1 and array.shape[2:] in ((), (3,), (4,))
     if not (is_shaped and array.size and array.dtype in (np.uint8, np.uint16)):
@@ -193,9 +147,7 @@ def _view_array(array: Array, order: str) -> Picture:
             " (grey), height × width × 3 or height × width × 4"
         )
     channels = (array,) if array.ndim == 2 else tuple(array[..., order.index(name)] for name in "rgb")
-    return Picture(
-        array, (array,), channels, _colours(8 * array.itemsize, array.ndim > 2, True, _BT601), order
-    )
+    return Picture(array, (array,), channels, colours_of(8 * array.itemsize, array.ndim > 2, True), order)
 
 
 def _view_frame(frame: av.VideoFrame) -> Picture:
@@ -221,14 +173,14 @@ def _view_frame(frame: av.VideoFrame) -> Picture:
         planes = [_view_plane(frame.planes[0], kind, 1)[..., 0], _view_plane(frame.planes[1], kind, 2)]
         channels = [planes[0], planes[1][..., int(name == "nv21")], planes[1][..., int(name == "nv12")]]
     is_full = frame.color_range == _FULL_RANGE or name.startswith(("yuvj", "gray"))
-    colours = _colours(bits, form.is_rgb, is_full, _LUMA_WEIGHTS.get(frame.colorspace, _BT601))
+    colours = colours_of(bits, form.is_rgb, is_full, frame.colorspace)
     return Picture(frame, tuple(planes), tuple(channels), colours)
 
 
 def _view_plane(plane: av.video.plane.VideoPlane, kind: type, depth: int) -> Array:
     item = np.dtype(kind).itemsize
     shape, strides = (plane.height, plane.width, depth), (plane.line_size, depth * item, item)
-    return np.ndarray(shape, kind, plane, strides=strides)
+    return np.ndarray(shape, kind, plane, strides=strides)  # type: ignore[arg-type]  # it is a buffer
 
 
 def _viewable(frame: av.VideoFrame) -> str:

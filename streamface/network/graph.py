@@ -13,6 +13,7 @@ from streamface.network.runtime import open_interpreter
 
 Shape = tuple[int, ...]
 _CODES = schema.BuiltinOperator
+_MOST_JOINED = 5  # XNNPACK takes no more at once, and a network that it runs in parts needs more memory
 
 
 class Graph:
@@ -59,9 +60,11 @@ class _Tracer:
 
     def __init__(self, weights: Mapping[str, Array]) -> None:
         self._weights = weights
-        self._graph = schema.SubGraphT(tensors=[], operators=[])
+        self._tensors: list[schema.TensorT] = []
+        self._operators: list[schema.OperatorT] = []
         self._buffers = [schema.BufferT()]
         self._codes: list[int] = []
+        self._bytes = 2**16  # room for all but the constants
 
     def conv(
         self, name: str, x: _Node, channels: int, kernel: int = 1, *, relu: bool = False, gain: float = 1
@@ -77,10 +80,13 @@ class _Tracer:
 
     def constant(self, value: Array) -> _Node:
         self._buffers.append(schema.BufferT(np.frombuffer(value.tobytes(), np.uint8)))
+        self._bytes += value.nbytes
         kind = {"float32": schema.TensorType.FLOAT32, "int32": schema.TensorType.INT32}[value.dtype.name]
         return self.node(value.shape, kind, len(self._buffers) - 1)
 
     def concat(self, tensors: Sequence[_Node]) -> _Node:
+        if len(tensors) > _MOST_JOINED:
+            tensors = [*tensors[: _MOST_JOINED - 1], self.concat(tensors[_MOST_JOINED - 1 :])]
         shape = *tensors[0].shape[:3], sum(x.shape[3] for x in tensors)
         return self.emit(_CODES.CONCATENATION, tensors, shape, "ConcatenationOptions", axis=3)
 
@@ -114,8 +120,8 @@ class _Tracer:
         return self.emit(_CODES.LOGISTIC, [x], x.shape)
 
     def node(self, shape: Shape, kind: int = schema.TensorType.FLOAT32, buffer: int = 0) -> _Node:
-        self._graph.tensors.append(schema.TensorT(list(shape), kind, buffer))
-        return _Node(self, len(self._graph.tensors) - 1, shape)
+        self._tensors.append(schema.TensorT(list(shape), kind, buffer))
+        return _Node(self, len(self._tensors) - 1, shape)
 
     def emit(
         self, code: int, inputs: Sequence[_Node], shape: Shape, options: str = "", **fields: Any
@@ -127,14 +133,14 @@ class _Tracer:
         if options:
             operator.builtinOptionsType = getattr(schema.BuiltinOptions, options)
             operator.builtinOptions = getattr(schema, f"{options}T")(**fields)
-        self._graph.operators.append(operator)
+        self._operators.append(operator)
         return output
 
     def serialize(self, inputs: list[int], outputs: list[int]) -> bytes:
-        self._graph.inputs, self._graph.outputs = inputs, outputs
+        graph = schema.SubGraphT(self._tensors, inputs, outputs, self._operators)
         codes = [schema.OperatorCodeT(deprecatedBuiltinCode=code, builtinCode=code) for code in self._codes]
-        model = schema.ModelT(version=3, operatorCodes=codes, subgraphs=[self._graph], buffers=self._buffers)
-        builder = flatbuffers.Builder(sum(len(buffer.data) for buffer in self._buffers[1:]) + 2**16)
+        model = schema.ModelT(version=3, operatorCodes=codes, subgraphs=[graph], buffers=self._buffers)
+        builder = flatbuffers.Builder(self._bytes)
         builder.Finish(model.Pack(builder), b"TFL3")
         return bytes(builder.Output())
 

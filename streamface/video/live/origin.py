@@ -72,7 +72,7 @@ def _open_url(address: Address) -> InputContainer:
             address.url,
             "r",
             options={"max_pixels": str(FRAME_PIXELS)},
-            container_options=_NETWORK | (_RTSP if address.scheme.startswith("rtsp") else {}),
+            container_options={**_NETWORK, **(_RTSP if address.scheme.startswith("rtsp") else {})},
             timeout=(OPEN_SECONDS, STALL_SECONDS),
         )
     except av.FFmpegError as error:
