@@ -58,7 +58,9 @@ def mend(
     leeway = _LEEWAY if last and last.strength == 1 else 1
     strain = grid.share(hidden) / _MOST_HIDDEN
     if guess and trust < 0.5:
-        strain = max(strain, guess.turned / _MOST_TURNED, view.misfit(fill.planes[0], seen) / _WORST_FIT)
+        # The less there is to go by, the better a guess must fit it.
+        worst_fit = float(np.clip(grid.share(seen), 1 - _MOST_HIDDEN, _WORST_FIT))
+        strain = max(strain, guess.turned / _MOST_TURNED, view.misfit(fill.planes[0], seen) / worst_fit)
     strength = float(strain < leeway)
     strength = _toward(last.strength, strength) if last else strength
     return Mending(hidden, seam.matched(fill, view, seen), strength, trust, fill.steps, recollection, guess)
