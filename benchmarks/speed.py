@@ -91,7 +91,7 @@ def cases(args: argparse.Namespace, studio: Studio, out: Path) -> dict[str, Call
         ours = [*ys.PRODUCT, "train", args.photographs, "-o", out, "--from", "shipped", "--steps", 5]
         return Case(ours, [sys.executable, "-c", "import torch"])
 
-    chief = {"pairs": args.pairs, "ratio": 2}
+    chief = {"pairs": args.pairs, "ratio": 2, "seconds": 20}  # and so faster than real time
     named = {
         "360p-x2": lambda: convert(studio.camera(one, 360, 20), scale=2, **chief),
         "720p": lambda: convert(studio.camera(one, 720, 20), **chief),
@@ -171,7 +171,7 @@ def main() -> None:
         studio, out = Studio(Path(folder)), Path(folder, "out")
         rows = cases(args, studio, out)
         scripts = {
-            "hosts": lambda: [studio.camera(args.clips[0], 360, 3), "--frames", 90, "--repeats", 1],
+            "hosts": lambda: [studio.heads(args.clips[0], 360, 3, 50, (1, 1)), "--repeats", 1],
             "live": lambda: [args.clips[0], "--seconds", 3],
         }
         if not any(name.startswith(starts) for name in rows | scripts):
