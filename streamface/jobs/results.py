@@ -13,7 +13,7 @@ from streamface.jobs.threads import ahead
 from streamface.pipeline import Pipeline, Result
 from streamface.video.source import Source
 
-_QUEUE_PIXELS, _LONGEST_QUEUE = 8_500_000, 8  # four frames of 1080p
+_QUEUE_PIXELS, _LONGEST_QUEUE = 4_200_000, 8  # two frames of 1080p
 
 
 @contextmanager
