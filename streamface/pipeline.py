@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import isfinite
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from streamface.alignment import normalize, paste
 from streamface.detection.tracking import open_tracker
 from streamface.drawing import draw
+from streamface.errors import StreamfaceError
 from streamface.face import Face, Landmarks, Layout, Scene, Sighting
 from streamface.follow import Follower
 from streamface.geometry import Affine, Size
@@ -76,7 +78,7 @@ class Pipeline:
 
     def find(self, frame: Image, time: float, *, still: bool = False, search: bool = True) -> Scene:
         """Find the next frame's faces. A still is searched whole; without `search`, none is sought anew."""
-        picture = Picture.of(frame, self.settings.order)
+        picture, time = self._shot(frame, time)
         if self.settings.points is not None:
             sighting = Sighting(1, Landmarks(np.array(self.settings.points, np.float64)))
             return Scene(picture, time, (sighting,), frozenset({1}))
@@ -88,9 +90,7 @@ class Pipeline:
 
     def find_ahead(self, frames: Iterable[tuple[Image, float]]) -> Iterator[Scene]:
         """Like `find` on each frame, but late, so that a face is known from when it appears."""
-        return self._tracker.look_ahead(
-            (Picture.of(frame, self.settings.order), time) for frame, time in frames
-        )
+        return self._tracker.look_ahead(self._shot(frame, time) for frame, time in frames)
 
     def restore(self, scene: Scene, size: Size | None = None, *, finest: int | None = None) -> Result:
         """Restore a scene's faces into a new frame, of `size` or else of the size that `scale` gives.
@@ -125,6 +125,11 @@ class Pipeline:
 
     def output_size(self, width: int, height: int) -> Size:
         return self.settings.output_size(width, height)
+
+    def _shot(self, frame: Image, time: float | None) -> tuple[Picture, float]:
+        if time is None or not isfinite(time):  # PyAV gives None for a raw H.264 stream
+            raise StreamfaceError(f"a frame needs its time in seconds, not {time}: try number / frame rate")
+        return Picture.of(frame, self.settings.order), float(time)
 
     def _view(self, scene: Scene) -> Affine | None:
         left = self._selector.passed_over

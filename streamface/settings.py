@@ -1,8 +1,10 @@
 """The options that every interface shares. This module imports nothing heavy."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from math import isfinite
+from math import inf, isfinite
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,22 +48,26 @@ class Settings:
         for name, choices in ("method", METHODS), ("landmarker", LANDMARKERS), ("order", ("rgb", "bgr")):
             if getattr(self, name) not in choices:
                 raise StreamfaceError(f"{name} must be {' or '.join(choices)}, not {getattr(self, name)!r}")
-        for name in "reference", "stages", "track":
-            value = getattr(self, name)
+        for name in ["reference", "stages", "track"]:
+            value = () if getattr(self, name) is None else getattr(self, name)
             is_many = isinstance(value, Iterable) and not isinstance(value, str)
             object.__setattr__(self, name, tuple(value) if is_many else (value,))
-        if self.deocclude and self.deocclude not in OCCLUDERS and not Path(self.deocclude).is_file():
-            choices = ", ".join(OCCLUDERS)
-            raise StreamfaceError(
-                f"deocclude must be {choices} or a mask's file, not {str(self.deocclude)!r}"
-            )
+        # Path.is_file would raise at a name that is too long, or in a forbidden folder.
+        if self.deocclude and self.deocclude not in OCCLUDERS and not os.path.isfile(self.deocclude):  # noqa: PTH113
+            known = ", ".join(OCCLUDERS)
+            raise StreamfaceError(f"deocclude must be {known} or a mask's file, not {str(self.deocclude)!r}")
         if self.reference and not (self.deocclude and self.method == "stream"):
             raise StreamfaceError("reference needs deocclude, and the method stream")
-        if self.max_faces is not None and self.max_faces < 1:
-            raise StreamfaceError(f"max-faces must be at least 1, not {self.max_faces}")
-        if not self.min_face >= 0:
+        if self.max_faces is not None and not _counts(self.max_faces):
+            raise StreamfaceError(f"max-faces must be a whole number, at least 1, not {self.max_faces!r}")
+        if not all(map(_counts, self.track)):
+            raise StreamfaceError(
+                f"a track is a whole number from 1 up, not {', '.join(map(repr, self.track))}"
+            )
+        if not 0 <= self.min_face < inf:
             raise StreamfaceError(f"min-face must be at least 0, not {self.min_face}")
-        if self.region is not None and not (len(self.region) == 4 and min(self.region[2:]) > 0):
+        box = self.region
+        if box is not None and not (len(box) == 4 and all(map(isfinite, box)) and min(box[2:]) > 0):
             raise StreamfaceError("region must be x, y, width, height, with a width and height above 0")
         if self.points is not None:
             _check_points(self.points)
@@ -89,6 +95,10 @@ def _number(name: str, value: float | str, least: float, most: float, other: str
     except (TypeError, ValueError):
         pass
     raise StreamfaceError(f"{name} must be {other}a number from {least} to {most}, not {value!r}")
+
+
+def _counts(value: object) -> bool:
+    return isinstance(value, Integral) and int(value) >= 1
 
 
 def _check_points(points: Sequence[Sequence[float]]) -> None:

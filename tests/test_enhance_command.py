@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import fields
 from itertools import count
+from pathlib import Path
 from threading import active_count
 
 import av
@@ -19,6 +20,8 @@ from streamface import StreamfaceError
 from streamface.cli import main
 from streamface.jobs.threads import ahead
 from streamface.settings import Settings
+
+LONG = "x" * 300
 
 
 @pytest.fixture
@@ -60,6 +63,42 @@ def test_no_face_is_said_plainly(run, tmp_path):
     assert run("enhance wall.mp4 -o out.mp4")[1][0].startswith("No face was found")
 
 
+def test_a_face_that_was_not_chosen_is_not_called_missing(run):
+    [line] = run("enhance in.mp4 --report r.jsonl --min-face 500")[1]
+    assert line.startswith("No face was restored in 3 frames of in.mp4, of 1 track found")
+
+
+def test_a_link_to_itself_fails_alone(run, tmp_path):
+    (tmp_path / "loop.mp4").symlink_to("loop.mp4")
+    status, lines = run("enhance loop.mp4 in.mp4 -o out --scale 1 --jobs 1")
+    assert (status, names(tmp_path / "out")) == (1, ["in.mp4"])
+    assert lines[-1].endswith("Failed: loop.mp4")
+
+
+def test_points_outside_a_still_are_refused(tmp_path):
+    points = [(5000, 5000), (5100, 5000), (5010, 5100), (5090, 5100)]
+    with pytest.raises(StreamfaceError, match="points lie outside"):
+        streamface.enhance(Path(__file__).parent / "data/hopper.jpg", tmp_path / "out.png", points=points)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (f"{LONG}.mp4 -o out.mp4", "too long"),
+        (f"in.mp4 -o {LONG}.mp4", "too long"),
+        (" -o out.mp4", "name is empty"),
+        ("in.mp4 -o out.mp4 --port 8000", "add --preview"),
+        ("in.mp4 --report rtmp://127.0.0.1/secret/key", "rtmp:// addresses are not files"),
+        ("in.mp4 --segment rtmp://127.0.0.1/secret", "segment must be"),
+    ],
+)
+def test_a_mistake_in_live_gets_one_line_too(run, tmp_path, monkeypatch, words, cause):
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    status, [line] = run(f"live {words}")
+    assert status and cause in line and "secret" not in line
+    assert names(tmp_path) == ["in.mp4"]
+
+
 def test_compare_puts_the_plain_enlargement_on_the_left(run):
     for name, option in ("both", "--compare"), ("before", "--strength 0"), ("after", "--strength 1"):
         run(f"enhance in.mp4 -o {name}.mkv --codec ffv1 --scale 2 --method stream {option}")
@@ -74,7 +113,27 @@ def test_compare_puts_the_plain_enlargement_on_the_left(run):
     [
         ("gone.mp4 -o out.mp4", "cannot read gone.mp4: No such file"),
         ("new\nline.mp4 -o out.mp4", r"new\nline.mp4"),
-        ("rtsp://me:secret@127.0.0.1/a -o out.mp4", "for rtsp:// addresses"),
+        ("rtsp://me:secret@127.0.0.1/a -o out.mp4", "rtsp:// addresses are not files"),
+        ("'rtsp://me:secret@127.0.0.1/a' -o out.mp4", "rtsp:// addresses are not files"),
+        ("in.mp4 -o out.mp4 --scale rtsp://me:secret@127.0.0.1/a", "not 'rtsp://...'"),
+        ("in.mp4 -o out.mp4 --models rtmp://127.0.0.1//secret", "cannot read the model"),
+        (" -o out/", "name is empty"),
+        (f"{LONG}.mp4 -o out.mp4", "too long"),
+        (f"in.mp4 -o {LONG}.mp4", "too long"),
+        (f"in.mp4 --faces {LONG}", "too long"),
+        (f"in.mp4 -o out.mp4 --deocclude {LONG}", "deocclude must be"),
+        ("in.mp4 --faces -", "- stands for a video"),
+        ("in.mp4 -o out/ --report -", "- stands for a video"),
+        ("in.mp4 -o out.mp4 --faces out.mp4", "a folder of their own"),
+        ("in.mp4 --faces found --compare", "shape an output"),
+        ("in.mp4 -o in.mp4/out/", "in.mp4 is a file"),
+        ("in.mp4 -o frames/%03d.png --report gone/r.jsonl", "no folder gone"),
+        ("in.mp4 -o gone/out.mp4 --dry-run", "no folder gone"),
+        ("in.mp4 -o out.doc --dry-run", "cannot write out.doc"),
+        ("in.mp4 -o out.mp4 --jobs 0", "jobs must be"),
+        ("in.mp4 -o out.mp4 --track 0", "from 1 up"),
+        ("in.mp4 -o out.mp4 --region nan,0,9,9", "region must be"),
+        ("in.mp4 -o out.mp4 --region 500,0,9,9", "outside in.mp4, which is 248×184"),
         ("in.mp4", "name an output"),
         ("in.mp4 -o gone/out.mp4", "no folder gone"),
         ("in.mp4 -o out.mp4 --report gone/r.jsonl", "no folder gone"),

@@ -1,6 +1,7 @@
 """The command line, which only parses and prints. Nothing heavy loads until a command runs."""
 
 import os
+import re
 import sys
 from typing import NoReturn
 
@@ -40,5 +41,15 @@ def forget_reader() -> None:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    say(f"streamface: {message}")
+    say(f"streamface: {_without_secrets(message)}")
     sys.exit(status)
+
+
+def _without_secrets(message: str) -> str:
+    """A URL typed in the wrong place comes back in the complaint, with its password or key."""
+    for word in sys.argv[1:]:
+        rest = word.partition("://")[2].strip().rstrip("/")
+        if re.search("[@/?]", rest):
+            for form in rest, repr(rest)[1:-1], os.path.normpath(rest):
+                message = message.replace(form, "...")
+    return message

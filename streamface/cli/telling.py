@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from streamface.cli import say
-from streamface.jobs.summary import Listener, Outcome, Progress, Queued, Summary
+from streamface.jobs.summary import Listener, Outcome, Progress, Queued, Summary, many
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def tell(summary: Summary) -> None:
         _tell_if_ended(summary.outcomes[0], see)
         return
     counts = Counter(outcome.status for outcome in summary.outcomes)
-    line = f"{_many(len(summary.outcomes), 'file')}: " + ", ".join(
+    line = f"{many(len(summary.outcomes), 'file')}: " + ", ".join(
         f"{n} {status}" for status, n in counts.items()
     )
     if planned:
@@ -41,9 +41,9 @@ def tell(summary: Summary) -> None:
         size = sum(outcome.size for outcome in planned)
         line += f". About {_time(work)}, {summary.jobs} at a time" + f", and {_size(size)}" * bool(size)
     elif summary.shelved:
-        line += f". Saved {_many(summary.shelved, 'track')}"
+        line += f". Saved {many(summary.shelved, 'track')}"
     elif counts["done"]:
-        line += f". Restored {_many(summary.faces, 'face')}" if summary.faces else ". No face was restored"
+        line += f". Restored {many(summary.faces, 'face')}" if summary.faces else ". No face was restored"
     done = [set(outcome.missing_tracks) for outcome in summary.outcomes if outcome.status == "done"]
     line += (
         "."
@@ -73,13 +73,15 @@ def _line(outcome: Outcome) -> str:
         return (
             f"{outcome.source} -> {outcome.output}: about {_time(outcome.seconds)} and {_size(outcome.size)}"
         )
-    frames = _many(outcome.frames, "frame")
+    frames = many(outcome.frames, "frame") + ("" if outcome.output else f" of {outcome.source}")
     if outcome.faces:
-        line = f"Restored {_many(outcome.faces, 'face')} in {outcome.frames_with_faces} of {frames}"
+        line = f"Restored {many(outcome.faces, 'face')} in {outcome.frames_with_faces} of {frames}"
     elif outcome.shelved:
-        line = f"Saved {_many(outcome.shelved, 'track')} from {frames} of {outcome.source}"
+        line = f"Saved {many(outcome.shelved, 'track')} from {frames}"
+    elif outcome.found:
+        line = f"No face was restored in {frames}, of {many(outcome.found, 'track')} found"
     else:
-        line = f"No face was found to restore in {frames}"
+        line = f"No face was found in {frames}"
     resumed = f", going on from frame {outcome.resumed_frames}" if outcome.resumed_frames else ""
     written = f": wrote {outcome.output}" if str(outcome.output) not in ("None", "-") else ""
     return f"{line}{resumed}{written} ({_time(outcome.seconds)}).{never_seen(outcome.missing_tracks)}"
@@ -89,10 +91,6 @@ def never_seen(tracks: Collection[int]) -> str:
     """Return a sentence to add to a closing line, or none."""
     numbers = ", ".join(map(str, sorted(tracks)))
     return f" Track{'s' * (len(tracks) > 1)} {numbers} never appeared." if tracks else ""
-
-
-def _many(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _time(seconds: float) -> str:

@@ -19,7 +19,7 @@ from streamface.jobs.ledger import Ledger
 from streamface.jobs.outputs import open_output
 from streamface.jobs.results import results_of
 from streamface.jobs.summary import Listener, Outcome, Progress
-from streamface.jobs.targets import check_targets, publish
+from streamface.jobs.targets import check_targets, is_numbered, publish
 from streamface.jobs.task import Task
 from streamface.jobs.threads import ahead
 from streamface.jobs.workspace import workspace
@@ -39,8 +39,11 @@ def convert(task: Task, listener: Listener | None = None) -> Outcome:
     with explained(task), closing(task.open()) as source:
         pipeline = pipeline_for(task)
         began = time.monotonic()
+        _check_places(task, source)
         size, form = _output_form(task, source, pipeline)
         check_targets(task, source)
+        if task.output and is_numbered(task.output, source):
+            task.output.parent.mkdir(exist_ok=True)
         job = "" if task.source == PIPE else task.fingerprint()
         with workspace(task, job) as folder:
             with ExitStack() as stack:
@@ -78,6 +81,7 @@ def convert(task: Task, listener: Listener | None = None) -> Outcome:
         task.output,
         frames=ledger.frames,
         faces=len(ledger.restored),
+        found=len(ledger.seen),
         frames_with_faces=ledger.frames_with_faces,
         shelved=collector.shelved if collector else 0,
         missing_tracks=tuple(sorted(set(task.settings.track) - ledger.seen)),
@@ -111,10 +115,20 @@ def explained(task: Task) -> Iterator[None]:
         raise StreamfaceError(f"there is not enough memory to convert {task.source}") from None
 
 
+def _check_places(task: Task, source: Source) -> None:
+    """Refuse points and a region that miss the picture, as those read off an enlarged copy do."""
+    points, region, (width, height) = task.settings.points, task.settings.region, source.form.size
+    picture = f"{task.source}, which is {width}×{height}"
+    if points is not None and not source.is_still:
+        raise StreamfaceError(f"points are for a still, and {task.source} is a video")
+    if points is not None and not any(0 <= x < width and 0 <= y < height for x, y in points):
+        raise StreamfaceError(f"the points lie outside {picture}")
+    if region is not None and not (-region[2] < region[0] < width and -region[3] < region[1] < height):
+        raise StreamfaceError(f"the region lies outside {picture}")
+
+
 def _output_form(task: Task, source: Source, pipeline: Pipeline) -> tuple[Size, Form]:
     """Return the size of a restored frame, and the form of what is written."""
-    if task.settings.points is not None and not source.is_still:
-        raise StreamfaceError(f"points are for a still, and {task.source} is a video")
     width, height = pipeline.output_size(*source.form.size)
     form = replace(source.form, size=(width * (2 if task.compare else 1), height))
     if task.output:

@@ -1,8 +1,8 @@
 """`streamface enhance`, as one call."""
 
 import os
-import re
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,16 +12,17 @@ from streamface.errors import StreamfaceError
 from streamface.jobs.batch import Runner, one_by_one, run_batch
 from streamface.jobs.convert import convert, explained, pipeline_for
 from streamface.jobs.gallery.index import check_gallery, page_name, write_index
+from streamface.jobs.names import Name, names_explained, path_of
 from streamface.jobs.planning import plan
 from streamface.jobs.summary import Listener, Outcome, Summary
+from streamface.jobs.targets import check_targets
 from streamface.jobs.task import Task, seconds
 from streamface.settings import Settings
 from streamface.video.encoder import Encoding
 from streamface.video.reading import PIPE
 
-Name = str | os.PathLike[str]
 
-
+@names_explained()
 def enhance(
     source: Name | Iterable[Name],
     output: Name | None = None,
@@ -54,10 +55,12 @@ def enhance(
         raise StreamfaceError("name an input")
     if not (output or report or faces or face_clips):
         raise StreamfaceError("name an output, with -o")
+    if jobs is not None and jobs < 1:
+        raise StreamfaceError(f"jobs must be at least 1, not {jobs}")
     task = Task(
         sources[0],
-        _path(output) if output else None,
-        _path(report) if report else None,
+        None if output is None else _path(output),
+        None if report is None else _path(report),
         Settings(**settings),
         Encoding(codec, preset, crf),
         seconds("start", start),
@@ -65,9 +68,10 @@ def enhance(
         deinterlace,
         compare,
         overwrite,
-        faces=_path(faces) if faces else None,
+        faces=None if faces is None else _path(faces),
         face_clips=face_clips,
     )
+    _check_roles(task)
     run = partial(_run, task, sources, output, format, jobs, cluster, progress, dry_run=dry_run)
     if not task.faces:
         return run()
@@ -102,16 +106,32 @@ def _run(
     elif PIPE in (task.source, task.output):
         raise StreamfaceError("dry-run and cluster need files, not -")
     else:
+        if dry_run:  # refuse what the real run would
+            with closing(task.open()) as source:
+                check_targets(task, source)
         steps = [task]
     pipeline_for(task)  # a bad model or stage is one error, not one for each file
     runner, jobs = _runner(steps, jobs, cluster, dry_run=dry_run)
     return Summary(run_batch(steps, runner, progress or (lambda event: None)), is_batch=True, jobs=jobs)
 
 
+def _check_roles(task: Task) -> None:
+    """Refuse options that would be ignored, or would get in each other's way."""
+    if not task.output and (task.compare or task.encoding != Encoding()):
+        raise StreamfaceError("compare, codec, preset and crf shape an output: name one, with -o")
+    if PIPE in (task.report, task.faces):
+        raise StreamfaceError("- stands for a video: give the report or the faces a name")
+    if (
+        task.faces
+        and task.faces.suffix
+        and task.faces in (task.output, task.report)
+        and not task.faces.is_dir()
+    ):
+        raise StreamfaceError(f"faces need a folder of their own, and {task.faces} is an output")
+
+
 def _path(name: Name) -> Path:
-    if scheme := re.match(r"\w[\w+]+://", os.fspath(name)):  # the rest may hold a password
-        raise StreamfaceError(f"enhance works on files: for {scheme[0]} addresses, use streamface live")
-    return Path(name)
+    return path_of(name, "use streamface live")
 
 
 def _runner(
@@ -122,8 +142,6 @@ def _runner(
     from streamface.jobs.estimate import estimated
     from streamface.jobs.workers import default_jobs, in_processes
 
-    if jobs is not None and jobs < 1:
-        raise StreamfaceError(f"jobs must be at least 1, not {jobs}")
     tasks = [step for step in steps if isinstance(step, Task)]
     jobs = max(min(jobs or default_jobs(tasks), len(tasks)), 1)
     if dry_run:

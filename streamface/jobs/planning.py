@@ -8,7 +8,9 @@ from pathlib import Path
 from unicodedata import normalize
 
 from streamface.errors import StreamfaceError
+from streamface.jobs.names import real
 from streamface.jobs.summary import Outcome
+from streamface.jobs.targets import check_folder
 from streamface.jobs.task import Task
 from streamface.video.encoder import Encoding
 from streamface.video.mark import job_of
@@ -35,11 +37,11 @@ def plan(sources: Sequence[Path], like: Task, video_format: str) -> list[Task | 
     steps: list[Task | Outcome] = []
     for source in sources:
         root = source if source.is_dir() else source.parent
-        top = Path(root.resolve().name if source.is_dir() and len(sources) > 1 else "")
+        top = Path(real(root).name if source.is_dir() and len(sources) > 1 else "")
         for path in _files(source, like, steps):
-            if path.resolve() in seen:
+            if real(path) in seen:
                 continue
-            seen.add(path.resolve())
+            seen.add(real(path))
             if job_of(path) is None:
                 found[path] = top / path.relative_to(root)
             else:
@@ -65,7 +67,9 @@ def _check_folders(sources: Sequence[Path], like: Task) -> None:
     for folder, suffixes in (like.output, {*_VIDEOS, *PICTURES}), (like.report, {".jsonl"}):
         if folder and not folder.is_dir() and (folder.exists() or folder.suffix.lower() in suffixes):
             raise StreamfaceError(f"several files go to a folder, and {folder} is a file's name")
-    if like.output and {source.resolve() for source in sources} == {like.output.resolve()}:
+    for folder in filter(None, (like.output, like.report, like.faces)):
+        check_folder(folder)
+    if like.output and {real(source) for source in sources} == {real(like.output)}:
         raise StreamfaceError(f"{like.output} is the input, which is never replaced: choose another folder")
 
 
@@ -78,12 +82,12 @@ def _files(source: Path, like: Task, steps: list[Task | Outcome]) -> Iterator[Pa
         if source.suffix.lower() not in _SIDECARS:
             yield source
         return
-    walked = {folder.resolve() for folder in (like.output, like.faces) if folder} - {source.resolve()}
+    walked = {real(folder) for folder in (like.output, like.faces) if folder} - {real(source)}
     for folder, folders, files in os.walk(source, onerror=note, followlinks=True):
-        if Path(folder).resolve() in walked:
+        if real(Path(folder)) in walked:
             folders.clear()
             continue
-        walked.add(Path(folder).resolve())
+        walked.add(real(Path(folder)))
         folders[:] = sorted(name for name in folders if not name.startswith((".", "@eaDir")))
         paths = (Path(folder, name) for name in sorted(files) if not name.startswith("."))
         yield from filter(_is_media, paths)
@@ -115,10 +119,10 @@ def _names(found: dict[Path, Path], video_suffix: str, output: Path | None) -> d
         return [
             path
             for path, name in names.items()
-            if counts[_key(name)] > 1 or (output and _key((output / name).resolve()) in taken)
+            if counts[_key(name)] > 1 or (output and _key(real(output / name)) in taken)
         ]
 
-    taken = {_key(path.resolve()) for path in found}
+    taken = {_key(real(path)) for path in found}
     names = {path: place.with_suffix(suffix(path)) for path, place in found.items()}
     for path in clashing():  # a.avi beside a.mp4
         if path.suffix.lower() != suffix(path).lower():

@@ -15,6 +15,7 @@ class Outcome:
     status: Literal["done", "skipped", "failed", "planned", "not done"] = "done"
     frames: int = 0
     faces: int = 0  # tracks that were restored
+    found: int = 0  # tracks, chosen or not
     frames_with_faces: int = 0
     shelved: int = 0  # tracks that were added to the gallery
     missing_tracks: tuple[int, ...] = ()  # asked for, and never seen
@@ -73,3 +74,7 @@ class Queued:
 
 
 Listener = Callable[[Queued | Progress | Outcome], None]
+
+
+def many(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from streamface.errors import StreamfaceError
+from streamface.jobs.names import real
 from streamface.jobs.task import Task
 from streamface.video.encoder import Encoding
 from streamface.video.pictures import PICTURES
@@ -39,15 +40,14 @@ def check_targets(task: Task, source: Source) -> None:
                 f"cannot write {output}: end its name with {choices}, or with / for a folder"
             )
         if is_numbered(output, source):
-            output.parent.mkdir(exist_ok=True)
-            output = frame_name(output, 1) if task.overwrite else _any_frame(output)
+            output = _to_check(output, overwrite=task.overwrite)
         elif suffix in PICTURES and not source.is_still:
             raise StreamfaceError(f"{task.source} is a video: number its frames, as in frames/%06d{suffix}")
         check_file(output, task.source, overwrite=task.overwrite)
-    if output and output.suffix.lower() not in CONTAINERS and task.encoding != Encoding():
+    if task.output and task.output.suffix.lower() not in CONTAINERS and task.encoding != Encoding():
         raise StreamfaceError(f"codec, preset and crf are for video files, not for {task.output}")
     if task.report:
-        if task.report == PIPE or (output and task.report.resolve() == output.resolve()):
+        if output and real(task.report) == real(output):
             raise StreamfaceError("the report needs a file of its own")
         check_file(task.report, task.source, overwrite=task.overwrite)
 
@@ -84,8 +84,21 @@ def check_file(path: Path, source: Path, *, overwrite: bool) -> None:
         raise StreamfaceError(f"{path} exists: add --overwrite to replace it")
 
 
-def _any_frame(pattern: Path) -> Path:
-    """Return a file that the pattern names, one that exists if there is any."""
+def check_folder(folder: Path) -> None:
+    """Refuse a folder that can be neither written to nor made."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise StreamfaceError(f"cannot write to {folder}: {nearest} is a file")
+    if not os.access(nearest, os.W_OK):
+        raise StreamfaceError(f"cannot write to {folder}: {nearest} is read-only")
+
+
+def _to_check(pattern: Path, *, overwrite: bool) -> Path:
+    """Return the folder if it is yet to be made, or else a frame: one that is in the way, if any is."""
+    if not pattern.parent.exists():
+        return pattern.parent
+    if overwrite:
+        return frame_name(pattern, 1)
     before, *_, after = _NUMBER.split(pattern.name, maxsplit=1)
     name = re.compile(rf"{re.escape(before)}\d+{re.escape(after)}")
     return next(

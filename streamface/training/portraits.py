@@ -13,6 +13,7 @@ from streamface.errors import StreamfaceError
 from streamface.face import Landmarks, Layout
 from streamface.geometry import Affine
 from streamface.picture import Picture
+from streamface.stages.deocclusion.stills import read_still
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 FEWEST_PIXELS = 28  # between the eyes; a smaller face has no detail to teach
@@ -56,11 +57,9 @@ def _load(path: Path, finder: PortraitFinder) -> Portrait:
     if path.suffix.lower() not in SUFFIXES:
         raise StreamfaceError("not a photograph")
     try:
-        pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB)
-    except (OSError, cv2.error):
-        pixels = None
-    if pixels is None:
-        raise StreamfaceError("cannot be read")
+        pixels = read_still(path, "photograph")
+    except StreamfaceError:
+        raise StreamfaceError("cannot be read") from None
     landmarks = finder.find(Picture.of(pixels))
     if landmarks is None:
         raise StreamfaceError("no face found")

@@ -12,6 +12,7 @@ from urllib.parse import quote
 from streamface.errors import StreamfaceError
 from streamface.jobs.gallery.shelf import LIST, Listing, Shelf, replace_file
 from streamface.jobs.report import Line
+from streamface.jobs.summary import many
 
 PAGE_LENGTH = 48  # tracks
 _SIGNATURE = b'<meta name="generator" content="streamface">'
@@ -47,7 +48,7 @@ def write_index(folder: Path) -> None:
     template = Template(files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
     for number in range(1, pages + 1):
         text = template.substitute(
-            totals=f"{_many(tracks, 'track')} in {_many(len(listed), 'input')}",
+            totals=f"{many(tracks, 'track')} in {many(len(listed), 'input')}",
             sections="".join(_sections(rows[(number - 1) * PAGE_LENGTH : number * PAGE_LENGTH])),
             pager=_pager(number, pages),
         )
@@ -68,7 +69,7 @@ def _sections(rows: list[_Row]) -> Iterator[str]:
         _, (listing, *_), lines = zip(*group, strict=True)
         source, start = Path(listing.header["input"]), listing.header["start"]
         end = listing.end["end"] if listing.end else max([start, *(each["last"] for each in listing.tracks)])
-        facts = [_many(len(listing.tracks), "track"), *[f"{clock(start)} to {clock(end)}"] * (end > start)]
+        facts = [many(len(listing.tracks), "track"), *[f"{clock(start)} to {clock(end)}"] * (end > start)]
         flags = [f"Only faces chosen by {chosen}"] if (chosen := listing.header["chosen"]) else []
         flags += [] if listing.end else ["Not read to its end"]
         warnings = "".join(f'<b class="flag">{escape(flag)}</b>' for flag in flags)
@@ -116,7 +117,3 @@ def _pager(number: int, pages: int) -> str:
 
 def _is_ours(page: Path) -> bool:
     return page.is_file() and _SIGNATURE in page.read_bytes()
-
-
-def _many(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

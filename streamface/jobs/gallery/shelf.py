@@ -9,6 +9,7 @@ from pathlib import Path
 
 from streamface.errors import StreamfaceError
 from streamface.jobs.gallery.command import choice_of
+from streamface.jobs.names import real
 from streamface.jobs.report import Line, encoded
 from streamface.jobs.task import Task
 from streamface.video.mark import job_of, mark
@@ -39,7 +40,7 @@ class Shelf:
     def of(cls, task: Task) -> "Shelf":
         """Name the folder by the input's whole path and range, which ids depend on."""
         assert task.faces
-        key = os.fsencode(task.source.resolve()) + f"\0{task.start:.6f}-{task.end}".encode()
+        key = os.fsencode(real(task.source)) + f"\0{task.start:.6f}-{task.end}".encode()
         return cls(task.faces / f"{plain_name(task.source)}-{hashlib.sha256(key).hexdigest()[:8]}")
 
     def picture(self, track: int) -> Path:

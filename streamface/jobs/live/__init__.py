@@ -15,6 +15,7 @@ from streamface.geometry import Size
 from streamface.jobs.live.events import Listener, Notice, PreviewReady, Status
 from streamface.jobs.live.outputs import Output, Outputs
 from streamface.jobs.live.run import Report, Run
+from streamface.jobs.names import names_explained, path_of, real
 from streamface.jobs.report import header
 from streamface.jobs.targets import check_file
 from streamface.jobs.task import seconds
@@ -26,6 +27,7 @@ from streamface.video.live.origin import origin_of
 from streamface.video.reading import PIPE
 
 
+@names_explained()
 def live(
     source: str | int | PathLike[str],
     outputs: Output | Iterable[Output] = (),
@@ -55,11 +57,15 @@ def live(
     notices are logged. docs/live.md has the other options, and the rest are those of `Settings`.
     """
     word = str(source) if isinstance(source, int) else os.fspath(source)
+    if not word:
+        raise StreamfaceError("the source's name is empty")
     named = [outputs] if isinstance(outputs, str | PathLike) or callable(outputs) else list(outputs)
     if not (named or virtual_camera or report or preview):
         if preview is False:
             raise StreamfaceError("name an output")
         preview = True
+    if port and not preview:
+        raise StreamfaceError("port is the preview's: add --preview")
     if settings.get("points") is not None:
         raise StreamfaceError("points are for a still: use `streamface enhance`")
     origin = origin_of(word, _mode(size, fps))
@@ -73,12 +79,13 @@ def live(
     )
     pipeline, logged = Pipeline(**{"scale": 1, **settings}), None
     if report is not None:
-        if Path(report) == PIPE or Path(report).resolve() in map(Path.resolve, targets.files):
+        report = path_of(report, "a report needs one")
+        if report == PIPE or real(report) in map(real, targets.files):
             raise StreamfaceError("the report needs a file of its own")
-        check_file(Path(report), path, overwrite=overwrite)
+        check_file(report, path, overwrite=overwrite)
         options = {"codec": codec, "preset": preset, "crf": crf, "segment": length, "shed": shed}
         name = path.name if origin.kind == "file" else origin.name
-        logged = Report(Path(report), header(name, None, pipeline.settings, options), overwrite)
+        logged = Report(report, header(name, None, pipeline.settings, options), overwrite)
     with ExitStack() as stack:
         page, listener = None, listener or _log
         if preview:

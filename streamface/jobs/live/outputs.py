@@ -10,6 +10,7 @@ from pathlib import Path
 import av
 
 from streamface.errors import StreamfaceError
+from streamface.jobs.names import real
 from streamface.jobs.targets import check_file
 from streamface.video.encoder import Encoding
 from streamface.video.form import Form
@@ -52,7 +53,7 @@ class Outputs:
         self._virtual_camera, self._segment, self._overwrite = virtual_camera, segment, overwrite
         self._targets = [_target(output) for output in named]
         self.files = [each for each in self._targets if isinstance(each, Path) and each != PIPE]
-        if len({path.resolve() for path in self.files}) < len(self.files) or self._targets.count(PIPE) > 1:
+        if len({real(path) for path in self.files}) < len(self.files) or self._targets.count(PIPE) > 1:
             raise StreamfaceError("an output is named twice")
         for path in self.files:
             if path.suffix.lower() not in CONTAINERS:
