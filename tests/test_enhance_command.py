@@ -68,11 +68,17 @@ def test_a_face_that_was_not_chosen_is_not_called_missing(run):
     assert line.startswith("No face was restored in 3 frames of in.mp4, of 1 track found")
 
 
-def test_a_link_to_itself_fails_alone(run, tmp_path):
+@pytest.mark.parametrize("bad", ["loop.mp4", f"{LONG}.mp4"], ids=["a link to itself", "too long"])
+def test_a_name_that_the_system_refuses_fails_alone(run, tmp_path, bad):
     (tmp_path / "loop.mp4").symlink_to("loop.mp4")
-    status, lines = run("enhance loop.mp4 in.mp4 -o out --scale 1 --jobs 1")
+    status, lines = run(f"enhance {bad} in.mp4 -o out --scale 1 --jobs 1")
     assert (status, names(tmp_path / "out")) == (1, ["in.mp4"])
-    assert lines[-1].endswith("Failed: loop.mp4")
+    assert lines[-1].endswith(f"Failed: {bad}")
+
+
+def test_train_explains_such_a_name_too(run):
+    status, [line] = run(f"train {LONG} -o models")
+    assert status and "too long" in line
 
 
 def test_points_outside_a_still_are_refused(tmp_path):

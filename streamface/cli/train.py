@@ -25,6 +25,7 @@ def train(
     from rich.console import Console
     from rich.progress import Progress, TaskID
 
+    from streamface.jobs.names import names_explained
     from streamface.training import train as training
 
     tasks: dict[str, TaskID] = {}
@@ -38,7 +39,8 @@ def train(
         bars.update(tasks[event.task], completed=event.done)
 
     console = Console(stderr=True, soft_wrap=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bars:
+    bars = Progress(console=console, transient=True, disable=not console.is_terminal)
+    with names_explained(), bars:
         count = training.train(
             faces, output, start=start, steps=steps, seed=seed, overwrite=overwrite, watch=watch
         )

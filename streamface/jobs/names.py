@@ -26,6 +26,11 @@ def real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def is_folder(path: Path) -> bool:
+    """Like `Path.is_dir`, which before Python 3.14 raises at a name that the system refuses."""
+    return os.path.isdir(path)  # noqa: PTH112
+
+
 @contextmanager
 def names_explained() -> Iterator[None]:
     """Put the system's refusal of a name, such as one too long or in a forbidden folder, into one line."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from streamface.errors import StreamfaceError
-from streamface.jobs.names import real
+from streamface.jobs.names import is_folder, real
 from streamface.jobs.summary import Outcome
 from streamface.jobs.targets import check_folder
 from streamface.jobs.task import Task
@@ -36,16 +36,16 @@ def plan(sources: Sequence[Path], like: Task, video_format: str) -> list[Task | 
     seen: set[Path] = set()
     steps: list[Task | Outcome] = []
     for source in sources:
-        root = source if source.is_dir() else source.parent
-        top = Path(real(root).name if source.is_dir() and len(sources) > 1 else "")
+        root = source if is_folder(source) else source.parent
+        top = Path(real(root).name if is_folder(source) and len(sources) > 1 else "")
         for path in _files(source, like, steps):
             if real(path) in seen:
                 continue
             seen.add(real(path))
-            if job_of(path) is None:
-                found[path] = top / path.relative_to(root)
+            if outcome := _left_out(path):
+                steps.append(outcome)
             else:
-                steps.append(Outcome(path, None, "skipped", reason="streamface made it"))
+                found[path] = top / path.relative_to(root)
     if not found and not steps:
         raise StreamfaceError(f"there is no video or picture in {', '.join(map(str, sources))}")
     for path, name in _names(found, f".{video_format}", like.output).items():
@@ -75,10 +75,9 @@ def _check_folders(sources: Sequence[Path], like: Task) -> None:
 
 def _files(source: Path, like: Task, steps: list[Task | Outcome]) -> Iterator[Path]:
     def note(error: OSError) -> None:
-        reason = f"cannot read {error.filename}: {error.strerror}"
-        steps.append(Outcome(Path(error.filename), None, "failed", reason=reason))
+        steps.append(_unreadable(error))
 
-    if not source.is_dir():
+    if not is_folder(source):
         if source.suffix.lower() not in _SIDECARS:
             yield source
         return
@@ -93,6 +92,18 @@ def _files(source: Path, like: Task, steps: list[Task | Outcome]) -> Iterator[Pa
         yield from filter(_is_media, paths)
 
 
+def _left_out(path: Path) -> Outcome | None:
+    try:
+        return None if job_of(path) is None else Outcome(path, None, "skipped", reason="streamface made it")
+    except OSError as error:
+        return _unreadable(error)
+
+
+def _unreadable(error: OSError) -> Outcome:
+    reason = f"cannot read {error.filename}: {error.strerror}"
+    return Outcome(Path(error.filename), None, "failed", reason=reason)
+
+
 def _is_media(path: Path) -> bool:
     suffix = path.suffix.lower()
     if suffix in _STILLS or suffix in _VIDEOS:
@@ -102,7 +113,7 @@ def _is_media(path: Path) -> bool:
     try:
         with open_file(path) as container:
             return any(video.cctx and video.cctx.width for video in videos_of(container))
-    except StreamfaceError:
+    except (StreamfaceError, OSError):
         return False
 
 
