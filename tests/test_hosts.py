@@ -90,14 +90,14 @@ def test_the_pipe_ends_quietly_when_its_reader_goes(hello, tmp_path):
 
 
 def test_an_arrays_colour_order_is_obeyed_and_the_array_is_kept():
-    rgb, bgr = Pipeline(scale=1), Pipeline(scale=1, order="bgr")
+    rgb, bgr = Pipeline(scale=2), Pipeline(scale=2, order="bgr")
     for number, picture in enumerate(footage.faces(4)):
         flipped = picture[..., ::-1].copy()
         flipped.flags.writeable = False
         result = bgr.process(flipped, number / 25)
         np.testing.assert_array_equal(result.image[..., ::-1], rgb.process(picture, number / 25).image)
     assert result.faces
-    assert (result.image != flipped).any()
+    assert (result.image != result.untouched().image).any()
 
 
 def test_two_pipelines_run_in_two_threads():
