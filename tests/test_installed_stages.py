@@ -93,7 +93,7 @@ def test_stages_run_after_ours_in_order_and_get_their_own_state():
 
     class Watch:
         def apply(self, face, previous):
-            seen.append((previous, "restored" in face.done, float(np.min(face.pixels[0]))))
+            seen.append((previous, "changed" in face.done, float(np.min(face.pixels[0]))))
             return face, (previous or 0) + 1
 
     pipeline = Pipeline(stages=["whiten", Watch()], points=POINTS)
