@@ -29,7 +29,7 @@ def load(folder: Path | None, name: str) -> Weights:
     """Read a model from a folder, or from the shipped ones. Half floats come back as float32."""
     path = (folder or streamface_models.FOLDER) / f"{name}.npz"
     try:
-        with np.lib.npyio.NpzFile(path) as archive:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
             weights = Weights(path, {key: _widened(archive[key]) for key in archive.files})
     except OSError as error:
         raise StreamfaceError(f"cannot read the model {path}: {error.strerror or error}") from None

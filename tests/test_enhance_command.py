@@ -156,6 +156,8 @@ def test_compare_puts_the_plain_enlargement_on_the_left(run):
         ("in.mp4 -o out.webm --codec libx264", "webm cannot hold libx264"),
         ("in.mp4 -o out.mp4 --preset quick", "preset must be"),
         ("in.mp4 -o out.mp4 --crf 99", "from 0 to 51"),
+        ("in.mp4 -o out.mp4 --crf -1", "from 0 to 51"),
+        ("in.mp4 -o out.mp4 --crf nan", "from 0 to 51"),
         ("in.mp4 -o out.mkv --codec ffv1 --crf 1", "takes no crf"),
         ("in.mp4 -o out.mp4 --start soon", "start must be a time"),
         ("in.mp4 -o out.mp4 --start 2 --end 1", "must come after"),

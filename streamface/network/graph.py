@@ -9,6 +9,7 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from streamface.arrays import F32, Array
+from streamface.errors import StreamfaceError
 from streamface.network.runtime import open_interpreter
 
 Shape = tuple[int, ...]
@@ -24,7 +25,12 @@ class Graph:
     ) -> None:
         tracer = _Tracer(weights)
         inputs = [tracer.node(shape) for shape in shapes]
-        outputs = network(tracer, *inputs)
+        try:
+            outputs = network(tracer, *inputs)
+        except ValueError:
+            raise StreamfaceError(
+                "a model is damaged or misnamed: its weights do not fit its network"
+            ) from None
         self._inputs, self._outputs = [x.index for x in inputs], [x.index for x in outputs]
         self._interpreter = open_interpreter(tracer.serialize(self._inputs, self._outputs))
 

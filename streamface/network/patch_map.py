@@ -31,6 +31,7 @@ class PatchMap:
     coarse: int  # channels at each square of four patches
     blocks: int
     knows_position: bool  # learns what lies where on a face, which ties it to one layout
+    boldness: float = 1  # the share of its guess from a single frame that is used
 
     @classmethod
     def read(cls, arrays: Mapping[str, Array]) -> "PatchMap":
@@ -68,6 +69,7 @@ class PatchMap:
 
         count = len(self.basis)
         alone = ops.conv("amplify", x, count, gain=0.02) * now + ops.conv("add", x, count, gain=0.02)
+        alone = alone * ops.constant(np.full(1, self.boldness, np.float32))
         recalled = detail + ops.sigmoid(ops.conv("steady", x, count, gain=0.1)) * gap
         # A weighted mean of this frame's guess and the past cannot run away, however long the clip.
         change = alone + ops.sigmoid(ops.conv("recall", x, count, gain=0.1)) * (recalled - alone)

@@ -23,6 +23,7 @@ MODELS = {
 }
 _SLACK = 0.85  # a grid may be this much coarser than the detail wanted
 _HYSTERESIS = 1.1
+_BOLDNESS = 0.75  # real footage is not quite like the lessons, and overshooting looks worse than softness
 _UNSEEN_LEVELS = 1.1, 1.7  # of 255, RMS: a change is dropped below the first, and kept whole above the second
 _FADE = 0.2  # the most that the share kept moves in a frame
 _REST = 0.3  # seconds until a face that needed nothing is looked at again
@@ -74,7 +75,9 @@ class Hallucinator:
     def _graph(self, layout: Layout, recall: Recall) -> Graph:
         if layout not in self._graphs:
             arrays = self._weights[MODELS[layout.eyes]]
-            self._graphs[layout] = Graph(PatchMap.read(arrays), arrays, [x.shape for x in recall.inputs])
+            self._graphs[layout] = Graph(
+                replace(PatchMap.read(arrays), boldness=_BOLDNESS), arrays, [x.shape for x in recall.inputs]
+            )
         return self._graphs[layout]
 
 

@@ -65,7 +65,7 @@ class Recall:
             cv2.addWeighted(luma, gain, luma, 0, -gain * cv2.mean(luma)[0]),
             _gap(last, coarse, gain),
             _gap(coarse, luma, gain),
-            gain * cv2.subtract(chroma, cv2.mean(chroma)),
+            gain * cv2.subtract(chroma, np.array(cv2.mean(chroma))),
             _gap(last_chroma, chroma, gain),
             _hints(face, age, gain),
         )

@@ -24,9 +24,8 @@ def record(
     """
     scale = frames[0].shape[1] / size[0]
     room = eyes / _FEWEST_PIXELS
-    lens = random.choice(
-        ["sharp", "soft", "blown up"], p=(0.76, 0.16, 0.08) if scale > 1 else (0.6, 0.12, 0.28)
-    )
+    odds = (0.6, 0.12, 0.28) if scale == 1 else (0.76, 0.16, 0.08) if eyes < 16 else (0.9, 0.04, 0.06)
+    lens = random.choice(["sharp", "soft", "blown up"], p=odds)
     blow_up = random.uniform(1.6, min(room, 4.5)) if lens == "blown up" and room > 2 else 1
     sensor = _even(size[0] / blow_up), _even(size[1] / blow_up)
     if lens == "soft":
@@ -111,7 +110,7 @@ def _through(codec: str, frames: Sequence[av.VideoFrame], options: dict[str, str
     encoder = av.CodecContext.create(codec, "w")
     assert isinstance(encoder, av.VideoCodecContext)
     encoder.width, encoder.height, encoder.pix_fmt = frames[0].width, frames[0].height, "yuv420p"
-    encoder.time_base, encoder.thread_count, encoder.options = Fraction(1, 30), 1, options
+    encoder.time_base, encoder.thread_count, encoder.options = Fraction(1, 30), 1, dict(options)
     for number, frame in enumerate(frames):
         frame.pts, frame.time_base, frame.pict_type = number, Fraction(1, 30), 0
     packets = [packet for frame in (*frames, None) for packet in encoder.encode(frame)]

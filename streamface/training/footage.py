@@ -39,8 +39,8 @@ def film(
     to_photo = fit(points, _UNIT)
     to_face = (to_frame @ to_photo).inverse
     fine = size[0] * fineness, size[1] * fineness
-    pixels = Affine.zoom(1 / fineness, 1 / fineness)(np.stack(np.meshgrid(*map(np.arange, fine)), -1))
-    pixels = to_face(pixels).astype(np.float32)
+    grid = Affine.zoom(1 / fineness, 1 / fineness)(np.stack(np.meshgrid(*map(np.arange, fine)), -1))
+    pixels = to_face(grid).astype(np.float32)
     nodes = resize(pixels, (_FIELD, _FIELD), cv2.INTER_LINEAR)
     pace = np.exp(random.triangular(*np.log([0.05, 1.2, 4])))
     covers = _covers(pixels, photo, length, random) if random.random() < 0.12 else None

@@ -27,7 +27,7 @@ from streamface.training.torch_ops import TorchOps
 
 _BATCH = 12
 _CLIPS = 240
-_RATE, _TUNING_RATE = 5e-3, 1.5e-3
+_RATE, _TUNING_RATE = 5e-3, 2.5e-3
 _POWER = 0.3
 _UNSEEN = (1.3 / 255) ** 2  # a mean squared error too small to see
 _COLOUR_WEIGHT, _FLICKER_WEIGHT = 0.12, 1.0

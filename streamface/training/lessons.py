@@ -18,7 +18,7 @@ from streamface.training.portraits import Portrait
 
 WINDOW = Layout.tight(32).size  # a larger face is learned through a window of the smallest one's size
 _FEWEST_TEACHERS = 40
-_LEAST_SHARP = 44  # a real scene is sharp at any size, and a softer photograph would teach otherwise
+_LEAST_SHARP = 32  # see `sharp_size`
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +52,9 @@ def random_shot(small: bool, random: np.random.Generator) -> Shot:
         if small:
             least, commonest, most = {1: (6, 32, 42), 2: (4, 16, 22)}.get(int(scale), (3.3, 8, 16))
         else:
-            least, commonest, most = (34, 58, 180) if scale == 1 else (13, 28, 90)
+            least, commonest, most = (34, 58, 180) if scale == 1 else (13, 30, 80)
         shot = Shot(float(np.exp(random.triangular(*np.log([least, commonest, most])))), scale)
-        if (shot.layout.size == WINDOW) == small and (small or scale < 3 or random.random() < 0.3):
+        if (shot.layout.size == WINDOW) == small and (small or scale == 2 or random.random() < 0.4):
             return shot
 
 
@@ -64,13 +64,14 @@ class Teachers:
     def __init__(self, portraits: Sequence[Portrait]) -> None:
         sizes = np.array([sharp_size(portrait) for portrait in portraits])
         order = np.argsort(-sizes, kind="stable")
-        self._portraits, self._sizes = [portraits[index] for index in order], sizes[order]
+        self._portraits: list[Portrait] = [portraits[index] for index in order]
+        self._sizes = sizes[order]
 
     def pick(self, eyes: float, random: np.random.Generator) -> Portrait:
-        able = max(
-            int((self._sizes >= max(eyes, _LEAST_SHARP) * random.uniform(0.7, 1.1)).sum()), _FEWEST_TEACHERS
-        )
-        return self._portraits[random.integers(min(able, len(self._portraits)))]
+        # Real video is sharp when shrunk to a small face, but often soft at a large one's size.
+        demand = random.uniform(_LEAST_SHARP, max(1.1 * eyes, 1.5 * _LEAST_SHARP))
+        able = max(int((self._sizes >= demand).sum()), _FEWEST_TEACHERS)
+        return self._portraits[int(random.integers(min(able, len(self._portraits))))]
 
 
 def sharp_size(portrait: Portrait) -> float:
@@ -128,7 +129,7 @@ def _relit(portrait: Portrait, eyes: float, random: np.random.Generator) -> tupl
     curve = np.linspace(0, 1, 256)[:, None] ** np.exp(random.normal(0, 0.15)) * gain + random.uniform(0, 0.05)
     lit = cv2.LUT(np.ascontiguousarray(rgb), curve.clip(0, 1).astype(np.float32)[:, None])
     photo = np.asarray(
-        cv2.transform(lit, portrait.picture.colours.to_yuv * np.float32([255, 255, 255, 1])), np.float32
+        cv2.transform(lit, portrait.picture.colours.to_yuv * np.array([255, 255, 255, 1])), np.float32
     )
     if random.random() < 0.08:
         photo[..., 1:] = 0.5

@@ -58,7 +58,8 @@ class Encoding:
         chosen = {name: str(value) for name, value in given.items() if value is not None}
         if unknown := chosen.keys() - known:
             raise StreamfaceError(f"the codec {codec.name} takes no {' or '.join(sorted(unknown))}")
-        if self.crf is not None and not 0 <= self.crf <= (most := _HIGHEST_CRF.get(codec.name, 63)):
+        most = _HIGHEST_CRF.get(codec.name, 63)
+        if self.crf is not None and not 0 <= self.crf <= most:
             raise StreamfaceError(f"crf must be from 0 to {most} for {codec.name}, not {self.crf:g}")
         if codec.name in _HIGHEST_CRF and self.preset not in (None, *_X26X_PRESETS.split()):
             raise StreamfaceError(f"preset must be {_X26X_PRESETS.replace(' ', ', ')}, not {self.preset!r}")
