@@ -19,11 +19,11 @@ from tempfile import TemporaryDirectory
 import av
 import cv2
 import numpy as np
-from streamface_plugins.gstreamer import environment
-from streamface_plugins.hosts import HOSTS
 
 from streamface import Pipeline
 from streamface.picture import Picture
+from streamface_plugins.gstreamer import environment
+from streamface_plugins.hosts import HOSTS
 
 FEW = 5
 ALLOWED = 1.1
@@ -64,6 +64,7 @@ def library_looking_ahead(job):
 
 def aiortc(job):
     from aiortc import MediaStreamTrack
+
     from streamface_plugins.aiortc import EnhancedTrack
 
     queue = asyncio.Queue()
@@ -83,6 +84,7 @@ def aiortc(job):
 
 def vapoursynth(job):
     import vapoursynth as vs
+
     from streamface_plugins.vapoursynth import enhance
 
     size = job.frames[0].width, job.frames[0].height

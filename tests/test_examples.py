@@ -12,9 +12,9 @@ import pytest
 from conftest import ROOT
 from hosts.packages import install_project
 from hosts.required import LOOPBACK_ONLY
-from streamface_plugins.gstreamer import environment
 
 from streamface import Pipeline
+from streamface_plugins.gstreamer import environment
 
 EXAMPLES = ROOT / "examples"
 

@@ -10,9 +10,9 @@ import pytest
 from conftest import ROOT
 from hosts.drivers import RATE, assert_same, clip, gstreamer_play, library
 from hosts.packages import install_project
-from streamface_plugins.gstreamer import environment
 
 from streamface import Pipeline, StreamfaceError
+from streamface_plugins.gstreamer import environment
 
 pytestmark = pytest.mark.host("gstreamer")
 TICK = 10**9 // RATE

@@ -13,6 +13,7 @@ from streamface.training.lessons import Shot, lesson
 from streamface.training.portraits import load_portraits
 
 torch = pytest.importorskip("torch")
+torch.set_num_threads(1)  # as the command line does; on a busy machine its pool only spins
 SMALL = "hallucinator-small"
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from aiohttp import web
 from aiortc import RTCConfiguration, RTCPeerConnection, RTCSessionDescription
+
 from streamface_plugins.aiortc import EnhancedTrack
 
 peers = set()

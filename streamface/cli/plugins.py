@@ -17,9 +17,8 @@ def plugins(
 
         print(shell_lines())
         return
-    from streamface_plugins.hosts import HOSTS
-
     from streamface.stages.installed import listings
+    from streamface_plugins.hosts import HOSTS
 
     stages = [(stage.name, stage.error or f"{stage.summary} ({stage.package})") for stage in listings()]
     _print_table("Stages, for --stage NAME:", stages or [("none is installed", "")])

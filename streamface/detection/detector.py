@@ -7,8 +7,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import streamface_models
 
+import streamface_models
 from streamface.arrays import F32
 from streamface.detection.crop import Crop, Points, as_points
 from streamface.errors import StreamfaceError

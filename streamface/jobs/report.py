@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import streamface_models
-
 from streamface.face import Scene
 from streamface.pipeline import Result
 from streamface.settings import Settings

@@ -60,7 +60,7 @@ def film(
 
 
 def _wander(shape: tuple[int, ...], length: int, inertia: float, random: np.random.Generator) -> F64:
-    """Return (length, *shape) positions, passing 0 midway, whose speed has a spread of 1 and changes slowly."""
+    """Return (length, *shape) positions, 0 midway, whose speed has a spread of 1 and changes slowly."""
     speeds = random.standard_normal((length, *shape))
     for t in range(1, length):
         speeds[t] = inertia * speeds[t - 1] + (1 - inertia**2) ** 0.5 * speeds[t]

@@ -12,10 +12,10 @@ from pathlib import Path
 import av
 import footage
 import numpy as np
-from streamface_plugins.gstreamer import environment
 
 from streamface import Pipeline, StreamfaceError
 from streamface.picture import Picture
+from streamface_plugins.gstreamer import environment
 
 RATE = footage.RATE
 _GSTREAMER_FORMATS = {"yuv420p": "i420", "rgb24": "rgb", "bgr0": "bgrx", "yuv420p10le": "i420-10le"}

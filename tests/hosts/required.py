@@ -6,6 +6,7 @@ from functools import cache
 from importlib.util import find_spec
 
 import pytest
+
 from streamface_plugins.hosts import HOSTS
 
 # The browser runs where loopback is the only network, so that it can gather no other candidate.
