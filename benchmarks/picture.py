@@ -26,7 +26,7 @@ def noisy(frame, number):
 
 
 def covered(frame, number):
-    card = cv2.boxPoints(((112 + 6 * (FRAMES - number), 118), (58, 38), -12)).astype(np.int32)
+    card = cv2.boxPoints(((104 + 5 * (FRAMES - number), 116), (36, 24), -12)).astype(np.int32)
     return cv2.fillConvexPoly(frame.copy(), card, (190, 120, 50), cv2.LINE_AA)
 
 

@@ -13,7 +13,7 @@ _CANDIDATE = 0.26  # the score in a tile that earns a closer look
 # Evidence is the two detectors' scores plus this share of the mesh's presence.
 _PRESENCE_SHARE = 0.05
 # The evidence that a new face needs, by its eye distance. A tiny face cannot look as sure as a large one.
-_NEEDED = (5, 10), (1.12, 1.24)
+_NEEDED = (5, 10, 30), (1.12, 1.24, 1.36)
 _LENIENCY = 0.35  # how much less a face needs that is already followed
 _THUMBNAIL = 64  # so small a frame has little room for false faces, and gets half that
 _SHORT_VIEW, _FULL_VIEW = 2.5, 5  # each detector is surest of a face whose crop is so many times smaller
@@ -57,7 +57,7 @@ class Judge:
     def _weigh(self, picture: Picture, closer: Detection, leniency: float) -> Reading | None:
         reading = self.landmarker.read(picture, closer.crop)
         # A second pass is truer, unless the face is so small that the first was a guess.
-        if reading and (reading.presence >= SURE or closer.crop.side / 4 > _NEEDED[0][-1]):
+        if reading and (reading.presence >= SURE or closer.crop.side / 4 > _NEEDED[0][1]):
             reading = self.landmarker.read(picture, reading.mesh.crop)
         if reading is None:
             return None

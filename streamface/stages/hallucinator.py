@@ -63,8 +63,9 @@ class Hallucinator:
         change, tint = self._graph(face.layout, recall)(*recall.inputs)
         memory = recall.restored(change[0], tint[0])
         levels = 255 * cv2.norm(memory.luma, recall.luma) / recall.luma.size**0.5
-        # At its own size a sharp, clean face has nothing to gain. It is left exactly as it was.
-        share = 1.0 if face.scale > 1 else float(np.interp(levels, _UNSEEN_LEVELS, (0, 1)))
+        # Unless it is given more pixels, a sharp, clean face has nothing to gain, and is left as it was.
+        is_enlarged = face.scale > 1 and _oversampling(face) > 0
+        share = 1.0 if is_enlarged else float(np.interp(levels, _UNSEEN_LEVELS, (0, 1)))
         if previous:
             share = min(max(share, previous.share - _FADE), previous.share + _FADE)
         if not share:
