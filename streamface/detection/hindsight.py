@@ -15,7 +15,7 @@ from streamface.picture import Picture
 
 FADE = 0.2  # seconds from no effect to the whole
 LOOK_AHEAD = 1.0  # seconds
-HELD_BYTES = 80_000_000
+HELD_BYTES = 70_000_000
 _ROUNDING = 1e-6
 
 
