@@ -13,7 +13,7 @@ import numpy as np
 import streamface
 
 ROOT = Path(__file__).parent.parent
-FRAMES, SIDE = 150, 264
+FRAMES, SIDE = 134, 264
 SHOWN = np.s_[22:154, 60:192]
 
 
@@ -26,7 +26,7 @@ def noisy(frame, number):
 
 
 def covered(frame, number):
-    card = cv2.boxPoints(((104 + 5 * (FRAMES - number), 116), (36, 24), -12)).astype(np.int32)
+    card = cv2.boxPoints(((112 + 5 * (FRAMES - number), 120), (36, 24), -12)).astype(np.int32)
     return cv2.fillConvexPoly(frame.copy(), card, (190, 120, 50), cv2.LINE_AA)
 
 

@@ -20,6 +20,7 @@ _SHORT_VIEW, _FULL_VIEW = 2.5, 5  # each detector is surest of a face whose crop
 _PROMISING = 0.5  # a closer look that scores less ends the matter
 _STRONG = 0.55  # unless the tile scored this: then the look is tried again, a little farther off
 _FARTHER = 1.35
+_LARGE, _CONVINCING = 24, 0.75  # an eye distance, and a closer look's score
 
 
 class Judge:
@@ -48,7 +49,10 @@ class Judge:
         if closer.crop.across.real < abs(closer.crop.across.imag):  # lying down, but which way up?
             ways = (_centred(self._short, picture, closer.crop.scaled(way), _SHORT_VIEW) for way in (1, -1))
             closer = max(ways, key=lambda each: each.score)
-        return self._weigh(picture, closer, _LENIENCY / 2 if max(picture.size) <= _THUMBNAIL else 0)
+        reading = self._weigh(picture, closer, _LENIENCY / 2 if max(picture.size) <= _THUMBNAIL else 0)
+        # A blurred room can half convince all three networks. A large face, even masked, convinces one.
+        is_doubtful = reading is not None and reading.presence < SURE and closer.score < _CONVINCING
+        return None if is_doubtful and closer.crop.side / 4 >= _LARGE else reading
 
     def uphold(self, picture: Picture, crop: Crop) -> Reading | None:
         """Return a fresh mesh of a followed face that the mesh alone is unsure of, if it is still there."""

@@ -14,6 +14,7 @@ from streamface.stages import motion
 
 _USUAL_SLOPE = 0.07
 _WIDEST_GAP = 0.2  # past this the frames simply disagree, and a larger number would only upset the network
+_UNLIKE = 0.15, 0.25  # mean gaps between which the past is forgotten
 _OLDEST = 8  # frames past which a memory grows no surer
 
 
@@ -52,15 +53,15 @@ class Recall:
     @classmethod
     def of(cls, face: Face, memory: Memory | None) -> "Recall":
         luma, chroma = face.pixels[0], halved_chroma(face.pixels)
+        gain = _gain(luma)
         if memory is None:
             age, last, coarse, last_chroma = 0, luma, luma, chroma
         else:
             memory = memory.on(face.layout)
             age, field = memory.age, motion.estimate(memory.seen, luma, 2 if face.layout.eyes <= 64 else 4)
-            last = motion.follow(memory.luma, field)
+            last = _where_alike(motion.follow(memory.luma, field), luma, gain)
             coarse = _through_source(last, face)
             last_chroma = motion.follow(memory.chroma, field, cv2.INTER_LINEAR)
-        gain = _gain(luma)
         arrays = (
             cv2.addWeighted(luma, gain, luma, 0, -gain * cv2.mean(luma)[0]),
             _gap(last, coarse, gain),
@@ -86,6 +87,18 @@ def halved_chroma(pixels: F32) -> F32:
     return np.asarray(
         cv2.merge([motion.resize(plane, size, cv2.INTER_AREA) for plane in pixels[1:]]), np.float32
     )
+
+
+def _where_alike(last: F32, now: F32, gain: float) -> F32:
+    """Forget the last face wherever something else has plainly taken its place."""
+    size = now.shape[1], now.shape[0]
+    gaps = np.asarray(cv2.absdiff(last, now), np.float32)
+    cells = motion.resize(gaps, (size[0] // 8, size[1] // 8), cv2.INTER_AREA)
+    forgotten = np.interp(gain * cells, _UNLIKE, (0, 1)).astype(np.float32)
+    if not forgotten.any():
+        return last
+    forgotten = np.asarray(cv2.dilate(forgotten, np.ones((3, 3), np.uint8)), np.float32)
+    return last + motion.resize(forgotten, size, cv2.INTER_LINEAR) * (now - last)
 
 
 def _gap(a: F32, b: F32, gain: float) -> F32:
