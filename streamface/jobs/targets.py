@@ -74,7 +74,9 @@ def check_file(path: Path, source: Path, *, overwrite: bool) -> None:
         raise StreamfaceError(f"cannot write {path}: there is no folder {path.parent}")
     if not os.access(path.parent, os.W_OK):
         raise StreamfaceError(f"cannot write {path}: its folder is read-only")
-    if not path.exists():
+    try:
+        path.stat()  # from Python 3.14, `exists` hides a name that the system refuses
+    except FileNotFoundError:
         return
     if source.exists() and path.samefile(source):
         raise StreamfaceError(f"{path} is the input, which is never replaced: choose another name")

@@ -1,5 +1,6 @@
 """A folder of photographs, as faces to train on."""
 
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,8 +35,10 @@ def photographs(folders: Iterable[Path]) -> list[Path]:
     """List the files under some folders, in a fixed order, less the hidden ones."""
     paths: list[Path] = []
     for folder in folders:
-        if not folder.is_dir():
-            raise StreamfaceError(f"{folder} is not a folder of photographs")
+        try:
+            os.scandir(folder).close()  # `rglob` would pass over every fault in silence
+        except OSError as error:
+            raise StreamfaceError(f"cannot read the folder {folder}: {error.strerror}") from None
         paths += sorted(path for path in folder.rglob("[!.]*") if path.is_file())
     return paths
 

@@ -54,13 +54,13 @@ def train(
     steps = steps if steps is not None else _TUNING_STEPS if origin else _STEPS
     if steps < 1 or seed < 0:
         raise StreamfaceError("steps must be at least 1, and the seed at least 0")
-    if not find_spec("torch"):
-        raise StreamfaceError("training needs PyTorch: install streamface with its extra, [train]")
     if not overwrite and any(output.glob("*.npz")):
         raise StreamfaceError(f"{output} already holds models: give --overwrite to replace them")
     paths = photographs(map(Path, [faces] if isinstance(faces, str | Path) else faces))
     if len(paths) > MOST_PHOTOGRAPHS:
         raise StreamfaceError(f"{len(paths)} files are too many to train on: the limit is {MOST_PHOTOGRAPHS}")
+    if not find_spec("torch"):
+        raise StreamfaceError("training needs PyTorch: install streamface with its extra, [train]")
 
     from streamface.training.hallucinator import DESIGNS
 
