@@ -66,6 +66,10 @@ class Affine:
         return left, top, right, bottom
 
 
+def resize(plane: Array, size: Size, interpolation: int) -> F32:
+    return np.asarray(cv2.resize(plane, size, interpolation=interpolation), np.float32)
+
+
 def warp(plane: Array, to_plane: Affine, size: Size, interpolation: int, *, extend: bool = True) -> F32:
     """Fill a grid of `size` with the plane's values. Past the plane's edge, extend it or give 0."""
     border = cv2.BORDER_REPLICATE if extend else cv2.BORDER_CONSTANT

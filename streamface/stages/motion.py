@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from streamface.arrays import F32
-from streamface.geometry import Size
+from streamface.geometry import Size, resize
 
 _CELL = 4  # pixels of the shrunk views to one motion vector
 _PASSES = ((0.8, 2.0), (0, 0.55))  # the views' blur in pixels, the window's in cells
@@ -49,10 +49,6 @@ def follow(last: F32, field: F32, interpolation: int = cv2.INTER_CUBIC) -> F32:
     lookup = resize(field * np.array(size, np.float32), size, cv2.INTER_LINEAR)
     lookup += _grid(size)
     return np.asarray(cv2.remap(last, lookup, None, interpolation, None, cv2.BORDER_REPLICATE), np.float32)
-
-
-def resize(view: F32, size: Size, interpolation: int) -> F32:
-    return np.asarray(cv2.resize(view, size, interpolation=interpolation), np.float32)
 
 
 def _blur(view: F32, sigma: float) -> F32:

@@ -8,7 +8,7 @@ import numpy as np
 
 from streamface.arrays import F32
 from streamface.face import Face, Layout
-from streamface.geometry import Affine, warp
+from streamface.geometry import Affine, resize, warp
 from streamface.network.patch_map import MARGIN, STEP
 from streamface.stages import motion
 
@@ -84,21 +84,19 @@ class Recall:
 
 def halved_chroma(pixels: F32) -> F32:
     size = pixels.shape[2] // 2, pixels.shape[1] // 2
-    return np.asarray(
-        cv2.merge([motion.resize(plane, size, cv2.INTER_AREA) for plane in pixels[1:]]), np.float32
-    )
+    return np.asarray(cv2.merge([resize(plane, size, cv2.INTER_AREA) for plane in pixels[1:]]), np.float32)
 
 
 def _where_alike(last: F32, now: F32, gain: float) -> F32:
     """Forget the last face wherever something else has plainly taken its place."""
     size = now.shape[1], now.shape[0]
     gaps = np.asarray(cv2.absdiff(last, now), np.float32)
-    cells = motion.resize(gaps, (size[0] // 8, size[1] // 8), cv2.INTER_AREA)
+    cells = resize(gaps, (size[0] // 8, size[1] // 8), cv2.INTER_AREA)
     forgotten = np.interp(gain * cells, _UNLIKE, (0, 1)).astype(np.float32)
     if not forgotten.any():
         return last
     forgotten = np.asarray(cv2.dilate(forgotten, np.ones((3, 3), np.uint8)), np.float32)
-    return last + motion.resize(forgotten, size, cv2.INTER_LINEAR) * (now - last)
+    return last + resize(forgotten, size, cv2.INTER_LINEAR) * (now - last)
 
 
 def _gap(a: F32, b: F32, gain: float) -> F32:
@@ -132,7 +130,7 @@ def _box(width: float) -> F32:
 
 def _gain(luma: F32) -> float:
     """Dim and harsh faces look alike to the network once their slopes are made as steep."""
-    coarse = motion.resize(luma, (luma.shape[1] // 4, luma.shape[0] // 4), cv2.INTER_AREA)[2:-2, 2:-2]
+    coarse = resize(luma, (luma.shape[1] // 4, luma.shape[0] // 4), cv2.INTER_AREA)[2:-2, 2:-2]
     slope = cv2.norm(coarse[1:, 1:], coarse[:-1, :-1], cv2.NORM_L1) / coarse.size
     return _USUAL_SLOPE / (slope + 0.2 * _USUAL_SLOPE)
 

@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 
 from streamface.arrays import F32
-from streamface.geometry import Size
-from streamface.stages.motion import resize
+from streamface.geometry import Size, resize
 
 _FEWEST_PIXELS = 3.5  # between the eyes, after all blur: below this nothing is left to restore
 _ENLARGERS = (cv2.INTER_CUBIC, cv2.INTER_CUBIC, cv2.INTER_LINEAR, cv2.INTER_LANCZOS4)

@@ -9,8 +9,7 @@ import numpy as np
 from streamface.alignment import fit
 from streamface.arrays import F32, F64, Array
 from streamface.face import Layout
-from streamface.geometry import Affine, Size
-from streamface.stages.motion import resize
+from streamface.geometry import Affine, Size, resize
 
 _FIELD = 28  # nodes along each side of the deformation's grid
 _UNIT = Layout(1, (1, 1), 0.5)  # eye distances, from the point between the eyes

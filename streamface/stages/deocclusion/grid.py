@@ -8,7 +8,7 @@ import numpy as np
 
 from streamface.arrays import F32, Array
 from streamface.face import Face, Layout
-from streamface.geometry import Affine, Size, sample
+from streamface.geometry import Affine, Size, resize, sample
 
 GRID = Layout.tight(32)
 HALF = Layout.tight(16)
@@ -46,8 +46,7 @@ def on_grid(face: Face) -> F32:
 
 
 def resized(plane: Array, size: Size) -> F32:
-    method = cv2.INTER_AREA if size[0] < plane.shape[1] else cv2.INTER_LINEAR
-    return np.asarray(cv2.resize(plane, size, interpolation=method), np.float32)
+    return resize(plane, size, cv2.INTER_AREA if size[0] < plane.shape[1] else cv2.INTER_LINEAR)
 
 
 def blurred(plane: F32, sigma: float) -> F32:
