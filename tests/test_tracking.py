@@ -65,6 +65,20 @@ def test_a_card_over_half_the_face_neither_drags_nor_ends_the_track(rows):
     assert abs(points(scenes) - points(scenes)[5]).mean(axis=(1, 2)).max() < 0.08 * 20
 
 
+@pytest.mark.parametrize(("size", "speed"), [((36, 24), 5), ((50, 40), 2), ((50, 40), 5)])
+def test_a_head_that_turns_suddenly_behind_a_card_keeps_its_track(hello_frames, size, speed):
+    clear = [frame.to_ndarray(format="rgb24") for frame in hello_frames[110:]]  # it turns at 148
+    corners = (cv2.boxPoints(((110 + speed * (38 - t), 110), size, -12)) for t in range(len(clear)))
+    covered = [
+        cv2.fillConvexPoly(frame.copy(), card.astype(np.int32), (50, 120, 190))
+        for frame, card in zip(clear, corners, strict=True)
+    ]
+    scenes = live(covered)
+    assert numbers(scenes) == {1}
+    assert (weights(scenes) > 0.9).all()
+    assert abs(points(scenes) - points(live(clear))).mean() < 0.08 * 30
+
+
 def test_a_later_face_fades_in():
     rise = weights(live([wall()] * 3 + [staged(("astronaut", 160, 90, 10))] * 25))
     assert rise[-1] == 1

@@ -33,8 +33,8 @@ class _Missing:
 class Cast:
     """Gives each face a number, and keeps it through crossings and short absences."""
 
-    def __init__(self, judge: Judge, numbers: Iterator[int]) -> None:
-        self._judge, self._numbers = judge, numbers
+    def __init__(self, judge: Judge, numbers: Iterator[int], *, still: bool) -> None:
+        self._judge, self._numbers, self._still = judge, numbers, still
         self.tracks: list[Track] = []
         self._missing: dict[int, _Missing] = {}
         self._elapsed = 0.0
@@ -108,7 +108,7 @@ class Cast:
         known = self.crops
         readings = []
         for tile in tiles:
-            for candidate in self._judge.candidates(picture, tile):
+            for candidate in self._judge.candidates(picture, tile, still=self._still):
                 if not any(coincide(candidate.crop, crop) for crop in known):
                     reading = self._judge.admit(picture, candidate)
                     if reading and not any(coincide(reading.mesh.crop, crop) for crop in known):

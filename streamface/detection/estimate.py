@@ -27,6 +27,7 @@ class Estimate:
     def __init__(self, reading: Reading) -> None:
         self.mesh = self._best = reading.mesh
         self.usual_presence = reading.presence
+        self.fall = 0.0  # of the last reading's presence, beyond what means nothing
         self._error = self._mesh_error = _mesh_error(reading.presence)
 
     @property
@@ -49,8 +50,8 @@ class Estimate:
 
     def correct(self, reading: Reading) -> None:
         self.usual_presence = max(self.usual_presence, (self.usual_presence + reading.presence) / 2)
-        fall = max(self.usual_presence - reading.presence - _USUAL_WOBBLE, 0)
-        self._mesh_error = _mesh_error(reading.presence) + _DRAG * fall
+        self.fall = max(self.usual_presence - reading.presence - _USUAL_WOBBLE, 0)
+        self._mesh_error = _mesh_error(reading.presence) + _DRAG * self.fall
         # A gap that neither error explains means that the flow has slipped.
         gap = float(abs(reading.mesh.points - self._best.points).mean()) / self.mesh.unit
         error = max(self._error, gap - 2 * hypot(self._error, self._mesh_error))

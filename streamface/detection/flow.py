@@ -12,6 +12,7 @@ from streamface.picture import Picture
 
 _PIXELS = 64  # 16 between the eyes
 _WINDOW = 9, 9
+_AROUND = np.mgrid[-4:5, -4:5].T.reshape(-1, 2).astype(np.float32)
 _STOP = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02
 # Vertices spread over the face, with few on the jaw, which moves by itself, and none on the outline.
 _FOLLOWED = np.array(
@@ -26,6 +27,7 @@ _FOLLOWED = np.array(
 # These are in eye distances.
 _AGREEMENT = 0.012  # how far a point of the face strays from the fitted motion
 _STRAY = 0.2  # the most that a point is held to have strayed
+_STRANGE = 0.03  # the say of a point whose surroundings are nothing like what they were on the clear face
 _FORGIVENESS = 0.85  # the share of its straying that still counts against a point a frame later
 # Leans the fit towards a plain shift: for the shift, the turn and zoom, and the turn in depth.
 _RESTRAINT = np.diag([1e-9, 0.02, 0.012])
@@ -49,14 +51,19 @@ class Motion:
 class Flow:
     """Follows the texture of one face.
 
-    A point loses its say when its surroundings change, and for a while after it strays from the
-    rest. So an occluder, which covers the points one after another, does not outvote the face.
+    A point loses its say while its surroundings differ from the clear face's, and for a while after it
+    strays from the rest. So an occluder, which covers one point after another, does not outvote the face.
     """
 
     def __init__(self, picture: Picture, mesh: Mesh) -> None:
         self._crop = mesh.crop
         self._patch = _texture(picture, self._crop)
         self._straying = np.zeros(len(_FOLLOWED))
+        self.anchor(mesh)
+
+    def anchor(self, mesh: Mesh) -> None:
+        """Take the last picture, in which the face has this mesh, for the clear face."""
+        self._clear = _surroundings(self._patch, _on_patch(self._crop, mesh.points[_FOLLOWED]))
 
     def advance(self, picture: Picture, mesh: Mesh, expected: complex) -> Motion:
         """Return how the mesh of the last picture has moved in this one, given a guess at its shift."""
@@ -77,6 +84,7 @@ class Flow:
         mismatch = np.where(is_usable, mismatch[:, 0], 255).astype(np.float64)
         low = np.sort(mismatch)[len(mismatch) // 4]
         trust = is_usable / (_AGREEMENT**2 + self._straying**2) / (1 + low + mismatch) ** 3
+        trust *= _STRANGE + np.vecdot(_surroundings(patch, end), self._clear).clip(0) ** 2
         (shift, turn, tilt), misses = _fit(terms, (after - before - expected) / unit, trust)
         self._straying = np.maximum(self._straying * _FORGIVENESS, np.minimum(misses, _STRAY))
         return Motion(centre, expected + shift * unit, turn, tilt)
@@ -100,6 +108,13 @@ def _texture(picture: Picture, crop: Crop) -> Array:
     detail = luma - cv2.blur(luma, _WINDOW)
     gain = 24 / (cv2.norm(detail, cv2.NORM_L1) / detail.size + 1e-4)
     return np.asarray(cv2.addWeighted(detail, gain, detail, 0, 128, dtype=cv2.CV_8U))
+
+
+def _surroundings(patch: Array, places: Array) -> Array:
+    """The window around each place, as a row with no mean and of unit length."""
+    windows = cv2.remap(patch, places.reshape(-1, 1, 2) + _AROUND, None, cv2.INTER_LINEAR).astype(np.float32)
+    windows -= windows.mean(axis=1, keepdims=True)
+    return np.asarray(windows / np.sqrt(np.vecdot(windows, windows) + 1)[:, None])
 
 
 def _on_patch(crop: Crop, points: Points) -> Array:

@@ -9,7 +9,8 @@ from streamface.detection.detector import Detection, Detector
 from streamface.detection.mesh import SURE, Landmarker, Reading
 from streamface.picture import Picture
 
-_CANDIDATE = 0.26  # the score in a tile that earns a closer look
+# The score in a tile that earns a closer look, by the share of the tile. A face that is large there is plain.
+_SHARES, _CANDIDATE = (0.09, 0.13), (0.26, 0.42)
 # Evidence is the two detectors' scores plus this share of the mesh's presence.
 _PRESENCE_SHARE = 0.05
 # The evidence that a new face needs, by its eye distance. A tiny face cannot look as sure as a large one.
@@ -30,11 +31,15 @@ class Judge:
         self.landmarker = landmarker
         self._short, self._full = Detector.short_range(), Detector.full_range()
 
-    def candidates(self, picture: Picture, tile: Crop) -> list[Detection]:
+    def candidates(self, picture: Picture, tile: Crop, *, still: bool = False) -> list[Detection]:
         """Return what might be faces in a tile."""
-        found = self._full.detect(picture, tile, _CANDIDATE)
+        found = self._full.detect(picture, tile, min(_CANDIDATE))
         if tile.side > max(picture.size):  # a face may fill the frame, which is too near for full range
             found += self._short.detect(picture, Crop(tile.centre, 1.4 * max(picture.size)), _PROMISING)
+        elif not still:  # which has no second chance
+            found = [
+                one for one in found if one.score >= np.interp(one.crop.side / tile.side, _SHARES, _CANDIDATE)
+            ]
         return sorted(found, key=lambda each: -each.score)
 
     def admit(self, picture: Picture, candidate: Detection) -> Reading | None:

@@ -20,7 +20,7 @@ _CLOSE_UP = 0.2  # a face whose crop takes this share of the whole frame's tile
 _SMALL, _SMALLISH = 0.2, 0.4
 _FEW_TILES = 60  # a still with no more of the finest than this is always searched in them
 _STIR = 0.025, 0.09  # the change in brightness that counts as motion, without noise and at the most
-# The detail that a tile needs in the fast round, and at other times. A dull frame needs less.
+# The detail that a tile needs in the fast round or behind a close-up, and else. A dull frame needs less.
 _DETAILED, _NOT_FLAT = 0.032, 0.01
 _USUAL_CONTRAST = 0.15
 _LOWERING = 0.12j  # of a tile's side, at every second search
@@ -62,7 +62,7 @@ class Search:
         sums = cv2.integral(moved.view(np.uint8))
         left, top, right, bottom = self._boxes.T
         self._is_stirred |= sums[bottom, right] + sums[top, left] > sums[top, right] + sums[bottom, left]
-        is_close_up = any(face.side > _CLOSE_UP * self._tiles[0].side for face in faces)
+        is_close_up = self._is_close_up(faces)
         self._phases[0, 0] += elapsed / _FAST_ROUND * (1 if faces else _EAGERNESS)
         coarse, are_large = self._coarse, self._are_large(faces, _SMALL)
         self._phases[0, 1:coarse] += elapsed / (_FAST_ROUND + is_close_up * hindsight)
@@ -89,12 +89,18 @@ class Search:
         """Is a still worth its finest tiles? A large photograph of large faces is not."""
         return len(self._tiles) - self._coarse <= _FEW_TILES or not self._are_large(faces, _SMALLISH)
 
+    def _is_close_up(self, faces: Sequence[Crop]) -> bool:
+        return any(face.side > _CLOSE_UP * self._tiles[0].side for face in faces)
+
     def _are_large(self, faces: Sequence[Crop], share: float) -> bool:
         return min((face.side for face in faces), default=0) > share * self._tiles[-1].side
 
     def _worthwhile(self, picture: Picture, faces: Sequence[Crop], before: int) -> Iterator[Crop]:
         while (index := next(iter(self._waiting), before)) < before:
-            needed = self._waiting.pop(index) * min(self._contrast / _USUAL_CONTRAST, 1)
+            needed = self._waiting.pop(index)
+            if index >= self._coarse and self._is_close_up(faces):
+                needed = _DETAILED
+            needed *= min(self._contrast / _USUAL_CONTRAST, 1)
             self._is_stirred[index] = False
             tile = self._nudged(index)
             if index == 0 or detail_in(picture, tile, faces) > needed:

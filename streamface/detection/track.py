@@ -18,8 +18,10 @@ _RECHECK_AFTER = 0.2  # they failed to see it
 _DOUBT, _GIVE_UP = 0.2, 0.45  # after which the weight falls between these
 _MEMORIZE_EVERY = 0.3
 _CLEAR = 8  # the presence of a face with plain features
+_COVERED = 2  # and its fall, where something hides a part of them
+_GLIMPSE = 0.15  # between frames so far apart, another person may have taken a face's place
 _MOMENTUM = 0.7  # the share of the last shift that is expected again
-_JUMP = 0.1  # in sides of the crop
+_NUDGE, _JUMP, _LEAP = 0.005, 0.1, 0.25  # in sides of the crop
 _ALIKE = 0.6  # two people's `likeness` stays below this
 _HIDDEN = 0.45  # and with less than this, a face among others may be behind one
 
@@ -68,15 +70,20 @@ class Track:
         estimate.move(motion, elapsed)
         self.look = Look.of(picture, self.crop)
         if self.look.best_half(before) < UNCHANGED:
-            if self.look.likeness(before) < _ALIKE:
+            # Over a face that the mesh finds covered, a sudden change is the occluder's doing.
+            is_covered = estimate.fall > _COVERED and elapsed < _GLIMPSE and not is_crowded
+            if self.look.likeness(before) < _ALIKE and not is_covered:
                 return False
             estimate.distrust()
         seems_hidden = is_crowded and self.trace.likeness(self.look) < _HIDDEN
         if self._until_read <= 0 or estimate.is_stale or seems_hidden:
-            is_sure = self._read(picture, judge)
+            is_sure = self._read(picture, judge, _JUMP if is_crowded else _LEAP)
             if seems_hidden and not is_sure:
                 self._doubted = _GIVE_UP
+        followed = self.crop
         estimate.ease(elapsed)
+        if self.crop.gap(followed) > _NUDGE:  # or the correction would pass for a change of face
+            self.look = Look.of(picture, self.crop)
         self._clarity = _clarity(estimate.mesh, picture.size)
         if not (is_crowded or self.is_doubted):
             self._remember(picture)
@@ -91,16 +98,16 @@ class Track:
         if self._doubted is not None:
             self._doubted += elapsed
 
-    def _read(self, picture: Picture, judge: Judge) -> bool:
+    def _read(self, picture: Picture, judge: Judge, reach: float) -> bool:
         """Correct the estimate, and prove or doubt the face. Return whether the mesh alone was sure."""
         self._until_read = _READ_EVERY
         was_clear = self._estimate.usual_presence >= _CLEAR
-        reading = self._own(picture, judge.landmarker.read(picture, self.crop))
+        reading = self._own(picture, judge.landmarker.read(picture, self.crop), reach)
         is_sure = reading is not None and reading.presence >= SURE
         if is_sure:
             self._prove(0 if was_clear else _CHECK_EVERY)
         elif self._until_check <= 0:
-            if upheld := self._own(picture, judge.uphold(picture, self.crop)):
+            if upheld := self._own(picture, judge.uphold(picture, self.crop), reach):
                 reading = upheld
                 self._prove(_CHECK_EVERY)
             else:
@@ -109,11 +116,13 @@ class Track:
                 self._doubted = None if is_half_covered else self._doubted or 0
         if reading:
             self._estimate.correct(reading)
+        if is_sure and not self._estimate.fall:
+            self._flow.anchor(self._estimate.mesh)
         return is_sure
 
-    def _own(self, picture: Picture, reading: Reading | None) -> Reading | None:
+    def _own(self, picture: Picture, reading: Reading | None, reach: float) -> Reading | None:
         """A reading that jumps, or that ends a doubt, may be of someone passing in front: it must match."""
-        if reading is None or not (self.is_doubted or reading.mesh.crop.gap(self.crop) > _JUMP):
+        if reading is None or not (self.is_doubted or reading.mesh.crop.gap(self.crop) > reach):
             return reading
         return None if self.trace.match(picture, reading.mesh.crop) is None else reading
 

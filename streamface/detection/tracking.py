@@ -86,7 +86,7 @@ class Tracker:
         thumbnail, last = thumbnail_of(picture), self._shot
         if self._cuts.is_cut(thumbnail) or still or step < 0 or last is None or last.size != picture.size:
             schedule = Search(picture.size, thumbnail, still=still)
-            shot, lost = _Shot(picture.size, schedule, Cast(self._judge, self._numbers)), []
+            shot, lost = _Shot(picture.size, schedule, Cast(self._judge, self._numbers, still=still)), []
             if still or is_held or last is None:
                 started = shot.search_whole(picture, still=still)
             else:
