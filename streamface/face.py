@@ -91,6 +91,7 @@ class Face:
     replaced: F32 | None = None
     filled: F32 | None = None  # (height, width) in 0..1: where an occluder was painted out
     done: Mapping[str, float] = field(default_factory=dict)  # what the stages did, for the report
+    enough: int | None = None  # pixels between the eyes that would hold all its detail, if a stage can tell
 
     @property
     def size(self) -> float:

@@ -12,7 +12,8 @@ Size = tuple[int, int]  # width, height
 Box = tuple[int, int, int, int]  # left, top, right, bottom; the last two excluded
 
 _KERNEL_REACH = 3
-_ALIASING_STEP = 2
+_ALIASING_STEP = 1.35  # a shorter one does not alias much
+_TAPS = np.arange(-_KERNEL_REACH, _KERNEL_REACH + 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +85,11 @@ def sample(plane: Array, to_plane: Affine, size: Size, interpolation: int) -> F3
     left, top, right, bottom = to_plane.bounds(size, (plane.shape[1], plane.shape[0]), margin)
     cut = plane[top:bottom, left:right].astype(np.float32, copy=False)
     to_cut = Affine.shift(-left, -top) @ to_plane
-    while step >= _ALIASING_STEP and min(cut.shape) > 1:  # a shorter step does not alias much
+    while step >= 2 and min(cut.shape) > 1:
         cut, to_cut, step = halved(cut), Affine.zoom(0.5, 0.5) @ to_cut, step / 2
+    if step >= _ALIASING_STEP and interpolation == cv2.INTER_CUBIC:
+        lanczos = np.sinc(_TAPS / step) * np.sinc(_TAPS / (_KERNEL_REACH + 1))
+        cut = cv2.sepFilter2D(cut, -1, lanczos / lanczos.sum(), lanczos / lanczos.sum())
     return warp(cut, to_cut, size, interpolation)
 
 

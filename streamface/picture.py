@@ -1,6 +1,7 @@
 """A frame or array of any pixel format, read and painted in place, a region at a time."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import av
 import cv2
@@ -35,9 +36,16 @@ class Picture:
     order: str = "rgb"  # of an array's channels
 
     @classmethod
-    def of(cls, image: Image, order: str = "rgb") -> "Picture":
+    def of(cls, image: "Image | Picture", order: str = "rgb") -> "Picture":
         """View a frame, or a uint8 or uint16 array: grey, or in the `order` "rgb" or "bgr", alpha last."""
+        if isinstance(image, Picture):
+            return image
         return _view_frame(image) if isinstance(image, av.VideoFrame) else _view_array(image, order)
+
+    def over(self, planes: Sequence[Array]) -> "Picture":
+        """View a host's own memory, laid out like this frame's planes. `image` then only tells the format."""
+        assert isinstance(self.image, av.VideoFrame)
+        return replace(self, planes=tuple(planes), channels=_channels(self.image.format, planes))
 
     @property
     def size(self) -> Size:
@@ -63,12 +71,12 @@ class Picture:
         luma: F32 = sample(self.channels[is_rgb], to_picture, size, cv2.INTER_LINEAR) * gain + offset
         return luma
 
-    def resized(self, size: Size, to_copy: Affine | None = None) -> "Picture":
+    def resized(self, size: Size, to_copy: Affine | None = None, into: "Picture | None" = None) -> "Picture":
         """Return a copy of this size in the same format, which is the caller's to paint.
 
-        `to_copy` shifts and zooms, to show only a part of the picture.
+        `to_copy` shifts and zooms, to show only a part of the picture. `into` takes the copy, if given.
         """
-        copy = Picture.of(self._blank(size), self.order)
+        copy = into or Picture.of(self._blank(size), self.order)
         for old, new in zip(self.planes, copy.planes, strict=True):
             if to_copy:
                 _crop(old, new, copy._to_channel(new) @ to_copy @ self._to_channel(old).inverse)
@@ -165,16 +173,21 @@ def _view_frame(frame: av.VideoFrame) -> Picture:
     kind = np.uint8 if bits == 8 else np.uint16
     if name in _PACKED:
         planes = [_view_plane(frame.planes[0], kind, len(_PACKED[name]))]
-        channels = [planes[0][..., _PACKED[name].index(letter)] for letter in "rgb"]
     elif is_planar:
         planes = [_view_plane(plane, kind, 1)[..., 0] for plane in frame.planes]
-        channels = [planes[2], planes[0], planes[1]] if form.is_rgb else planes[:3]
     else:
         planes = [_view_plane(frame.planes[0], kind, 1)[..., 0], _view_plane(frame.planes[1], kind, 2)]
-        channels = [planes[0], planes[1][..., int(name == "nv21")], planes[1][..., int(name == "nv12")]]
     is_full = frame.color_range == _FULL_RANGE or name.startswith(("yuvj", "gray"))
     colours = colours_of(bits, form.is_rgb, is_full, frame.colorspace)
-    return Picture(frame, tuple(planes), tuple(channels), colours)
+    return Picture(frame, tuple(planes), _channels(form, planes), colours)
+
+
+def _channels(form: av.VideoFormat, planes: Sequence[Array]) -> tuple[Array, ...]:
+    if (name := form.name) in _PACKED:
+        return tuple(planes[0][..., _PACKED[name].index(letter)] for letter in "rgb")
+    if name in ("nv12", "nv21"):
+        return planes[0], planes[1][..., int(name == "nv21")], planes[1][..., int(name == "nv12")]
+    return (planes[2], planes[0], planes[1]) if form.is_rgb else tuple(planes[:3])
 
 
 def _view_plane(plane: av.video.plane.VideoPlane, kind: type, depth: int) -> Array:

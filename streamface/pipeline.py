@@ -20,7 +20,7 @@ from streamface.reference import Reference
 from streamface.selection import Selector
 from streamface.settings import Settings
 from streamface.stage import Stage
-from streamface.stages.catalogue import layout_for, stages_for
+from streamface.stages.catalogue import deoccluders_for, layout_for, stages_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,7 @@ class Result:
 @dataclass(frozen=True)
 class _Memory:
     layout: Layout
+    enough: int | None  # see `Face.enough`
     states: tuple[tuple[Stage, Any], ...]
 
     def state_of(self, stage: Stage) -> Any:
@@ -54,7 +55,7 @@ class Pipeline:
 
     def __init__(self, **options: Any) -> None:
         self.settings = Settings(**options)
-        self._stages = stages_for(self.settings)
+        self._deoccluders, self._stages = deoccluders_for(self.settings), stages_for(self.settings)
         self._tracker = open_tracker(self.settings.landmarker)
         self._memories: dict[int, _Memory] = {}
         self._selector, self._follower = Selector(self.settings), Follower()
@@ -69,14 +70,13 @@ class Pipeline:
         settings = replace(self.settings, deocclude=deocclude, reference=reference)
         if settings.reference and not (self._reference and self._reference.paths == settings.reference):
             self._reference = Reference(settings)
-        others = self._stages[bool(self.settings.deocclude) :]  # the de-occluder is the first stage
-        self.settings, self._stages = settings, stages_for(settings)[: -len(others)] + others
+        self.settings, self._deoccluders = settings, deoccluders_for(settings)
 
     def process(self, frame: Image, time: float) -> Result:
         """Restore the stream's next frame, shown at `time` seconds. The frame is not changed."""
         return self.restore(self.find(frame, time))
 
-    def find(self, frame: Image, time: float, *, still: bool = False, search: bool = True) -> Scene:
+    def find(self, frame: Image | Picture, time: float, *, still: bool = False, search: bool = True) -> Scene:
         """Find the next frame's faces. A still is searched whole; without `search`, none is sought anew."""
         picture, time = self._shot(frame, time)
         if self.settings.points is not None:
@@ -92,10 +92,18 @@ class Pipeline:
         """Like `find` on each frame, but late, so that a face is known from when it appears."""
         return self._tracker.look_ahead(self._shot(frame, time) for frame, time in frames)
 
-    def restore(self, scene: Scene, size: Size | None = None, *, finest: int | None = None) -> Result:
+    def restore(
+        self,
+        scene: Scene,
+        size: Size | None = None,
+        *,
+        finest: int | None = None,
+        into: Picture | None = None,
+    ) -> Result:
         """Restore a scene's faces into a new frame, of `size` or else of the size that `scale` gives.
 
         To save work, `finest` caps the pixels between a normalized face's eyes. A weight of 0 costs nothing.
+        A host saves a copy by giving its own memory, of that size, to paint `into`.
         """
         width, height = scene.picture.size
         size = size or self.output_size(width, height)
@@ -103,7 +111,7 @@ class Pipeline:
         to_output, crop = Affine.zoom(size[0] / width, size[1] / height), None
         if self.settings.follow and (view := self._view(scene)):
             to_output = crop = to_output @ view
-        output = scene.picture.resized(size, crop)
+        output = scene.picture.resized(size, crop, into)
         faces = []
         for sighting, before, after in self.mend(scene, to_output.step, finest=finest):
             paste(output, to_output, before, after, self.settings.strength * sighting.weight)
@@ -126,7 +134,7 @@ class Pipeline:
     def output_size(self, width: int, height: int) -> Size:
         return self.settings.output_size(width, height)
 
-    def _shot(self, frame: Image, time: float | None) -> tuple[Picture, float]:
+    def _shot(self, frame: Image | Picture, time: float | None) -> tuple[Picture, float]:
         if time is None or not isfinite(time):  # PyAV gives None for a raw H.264 stream
             raise StreamfaceError(f"a frame needs its time in seconds, not {time}: try number / frame rate")
         return Picture.of(frame, self.settings.order), float(time)
@@ -140,15 +148,16 @@ class Pipeline:
         memory = self._memories.get(sighting.track)
         previous = memory.layout if memory else None
         layout = layout_for(self.settings.method, sighting.landmarks, scale, previous)
-        if finest and layout.eyes > finest:
-            layout = Layout.tight(finest)
+        for most in finest, memory.enough if memory else None:
+            if most and layout.eyes > most:
+                layout = Layout.tight(most)
         before = face = normalize(scene.picture, sighting, layout, scene.time, scale)
         states = []
-        for stage in self._stages:
+        for stage in *self._deoccluders, *self._stages:
             state = memory.state_of(stage) if memory else None
             if state is None and self._reference and self.settings.reference:
                 state = self._reference.first_state(stage, scene, sighting.track)
             face, state = stage.apply(face, state)
             states.append((stage, state))
-        self._memories[sighting.track] = _Memory(layout, tuple(states))
+        self._memories[sighting.track] = _Memory(layout, face.enough, tuple(states))
         return before, face

@@ -1,6 +1,7 @@
 """What users see of the default method, on a person and photographs that it was not trained on."""
 
 import shutil
+from itertools import groupby
 
 import cv2
 import numpy as np
@@ -11,8 +12,11 @@ from hypothesis import strategies as st
 
 import streamface
 import streamface_models
+from streamface import weights
+from streamface.network.graph import Graph
+from streamface.network.patch_map import MARGIN, PatchMap
 from streamface.stages import motion
-from streamface.stages.hallucinator import layout_for
+from streamface.stages.hallucinator import CLOSE, LARGE, layout_for
 
 HELLO_FACE = np.s_[62:125, 88:150]
 HEAD, FACE = np.s_[32:224, 128:320], np.s_[45:135, 60:135]  # of the astronaut, and within that
@@ -74,6 +78,39 @@ def test_noise_is_cleaned_at_every_size_and_the_skin_keeps_its_tone(head, size):
     where = tuple(slice(int(side.start * size), int(side.stop * size)) for side in FACE)
     assert gain(ours, frames[-1], truth, where) > 2.5
     assert np.abs((ours[where] - frames[-1][where].astype(float)).mean(axis=(0, 1))).max() < 1
+
+
+def test_a_soft_close_up_takes_a_coarser_grid_until_it_is_sharp_again(head):
+    sharp = resized(head, 2.3)
+    sharp = cv2.add(sharp, np.random.default_rng(0).normal(0, 9, (*sharp.shape[:2], 1)).repeat(3, 2), dtype=0)
+    soft = cv2.GaussianBlur(sharp, (0, 0), 2.5)
+    frames = [noisy(truth, 10, seed) for seed, truth in enumerate([soft] * 25 + [sharp] * 25)]
+    pipeline = streamface.Pipeline(scale=1)
+    results = [pipeline.process(frame, number / 30) for number, frame in enumerate(frames)]
+    grids = [result.faces[0].layout.eyes for result in results]
+    assert [grid for grid, _ in groupby(grids)] == [96, 64, 96]
+    where, change = np.s_[105:310, 140:310], grids.index(64)
+    before, after = (gain(results[n].image, frames[n], soft, where) for n in (change - 1, change))
+    assert after > before - 1 > 5
+
+
+def test_a_folder_without_a_model_for_close_ups_serves_them_with_its_large_one(head, tmp_path):
+    for name in "small", "large":
+        shutil.copy(streamface_models.FOLDER / f"hallucinator-{name}.npz", tmp_path)
+    frames = [noisy(resized(head, 2.3), 10, seed) for seed in range(2)]
+    without = restored(frames, scale=1, models=tmp_path)
+    shutil.copy(tmp_path / "hallucinator-large.npz", tmp_path / "hallucinator-close.npz")
+    assert np.array_equal(without, restored(frames, scale=1, models=tmp_path))
+    assert not np.array_equal(without, restored(frames, scale=1))
+
+
+@pytest.mark.parametrize("model", [LARGE, CLOSE])
+def test_patches_lose_nothing_between_analysis_and_synthesis(model):
+    network = PatchMap.read(weights.load(None, model))
+    luma = np.random.default_rng(0).random((1, 32, 32, 1), np.float32)
+    graph = Graph(lambda ops, x: [network.synthesize(ops, network.analyse(ops, x))], {}, [luma.shape])
+    inner = np.s_[0, 2:-2, 2:-2]
+    assert np.allclose(graph(luma)[0][:, MARGIN:-MARGIN, MARGIN:-MARGIN][inner], luma[inner], atol=1e-4)
 
 
 def test_a_sharp_face_is_left_as_it_was(head):

@@ -10,7 +10,7 @@ from av.video.reformatter import ColorRange
 
 from streamface.errors import StreamfaceError
 from streamface.picture import Picture
-from streamface.pipeline import Pipeline, Result
+from streamface.pipeline import Pipeline
 from streamface_plugins.hosts import INSTALL_VAPOURSYNTH
 
 try:
@@ -52,7 +52,7 @@ class _Blocks:
 
     def __init__(self, clip: vs.VideoNode, length: int, warm_up: int, options: dict[str, Any]) -> None:
         self._clip, self._length, self._warm_up, self._options = clip, length, warm_up, options
-        self._pixel_format = _pixel_format(clip)
+        self._blank = av.VideoFrame(2, 2, _pixel_format(clip))  # tells a picture its format
         pipeline = Pipeline(**options)  # made now, so that a bad option stops the script at its own line
         if pipeline.settings.track:
             raise StreamfaceError("track numbers begin again in each block: choose faces with region")
@@ -76,8 +76,7 @@ class _Blocks:
             return run.made[n]
 
     def _advance(self, run: _Run, source: vs.VideoFrame) -> None:
-        scene = run.pipeline.find(self._read(source), float(run.time))
-        run.made[run.next] = self._written(run.pipeline.restore(scene, self.size), source)
+        run.made[run.next] = self._restored(run.pipeline, source, float(run.time))
         if len(run.made) > _KEPT_FRAMES + vs.core.num_threads:
             del run.made[min(run.made)]
         run.next += 1
@@ -87,30 +86,22 @@ class _Blocks:
             props: Any = source.props
             run.time += props.get("_DurationNum", 1) / props.get("_DurationDen", _USUAL_RATE)
 
-    def _read(self, source: vs.VideoFrame) -> av.VideoFrame:
+    def _restored(self, pipeline: Pipeline, source: vs.VideoFrame, time: float) -> vs.VideoFrame:
         props: Any = source.props
         if props.get("_FieldBased"):
             raise StreamfaceError(
                 "the clip is interlaced: deinterlace it first or, if it is not, use std.SetFieldBased(0)"
             )
-        frame = av.VideoFrame(source.width, source.height, self._pixel_format)
-        if "_Matrix" in props:
-            frame.colorspace = int(props["_Matrix"])
-        if props.get("_Range") == vs.RANGE_FULL:
-            frame.color_range = ColorRange.JPEG
-        for index, channel in enumerate(Picture.of(frame).channels):
-            channel[...] = np.asarray(source[index])
-        return frame
-
-    def _written(self, result: Result, source: vs.VideoFrame) -> vs.VideoFrame:
-        frame = vs.core.create_video_frame(self._clip.format, *self.size)
-        for index, channel in enumerate(Picture.of(result.image).channels):
-            np.asarray(frame[index])[...] = channel
-        frame.props.update(source.props)
-        frame.props["StreamfaceFaces"] = len(result.faces)
-        if result.faces:
-            points = np.ravel([face.landmarks.points for face in result.faces])
-            frame.props["StreamfacePoints"] = points.tolist()
+        self._blank.colorspace = int(props.get("_Matrix", vs.MATRIX_UNSPECIFIED))
+        self._blank.color_range = ColorRange.JPEG if props.get("_Range") == vs.RANGE_FULL else ColorRange.MPEG
+        blank, frame = Picture.of(self._blank), vs.core.create_video_frame(self._clip.format, *self.size)
+        order = (1, 2, 0) if blank.colours.is_rgb else range(len(blank.planes))  # FFmpeg stores green first
+        before, after = (blank.over([np.asarray(each[index]) for index in order]) for each in (source, frame))
+        faces = pipeline.restore(pipeline.find(before, time), self.size, into=after).faces
+        frame.props.update(props)
+        frame.props["StreamfaceFaces"] = len(faces)
+        if faces:
+            frame.props["StreamfacePoints"] = np.ravel([face.landmarks.points for face in faces]).tolist()
         return frame
 
 

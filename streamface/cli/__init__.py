@@ -1,5 +1,7 @@
 """The command line, which only parses and prints. Nothing heavy loads until a command runs."""
 
+import atexit
+import gc
 import os
 import re
 import sys
@@ -11,11 +13,15 @@ from streamface.errors import StreamfaceError
 _ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 _QUIET = {"SVT_LOG": "0", "OPENCV_LOG_LEVEL": "OFF"}
 _INTERRUPTED = 130
+_UNCOLLECTED = 20_000  # new objects; Python's own limit is about a thousand
 
 
 def main() -> NoReturn:
     for name, value in (dict.fromkeys(_ONE_THREAD, "1") | _QUIET).items():
         os.environ.setdefault(name, value)
+    # Start-up makes a hundred thousand objects that last, and looking them over would only slow it.
+    gc.set_threshold(_UNCOLLECTED)
+    atexit.register(gc.freeze)
     import typer
 
     from streamface.cli.app import app

@@ -17,7 +17,7 @@ from streamface.network.ops import Ops, Tensor
 
 PATCH, STEP = 6, 4  # the paper's 3×3 at step 2, on a grid twice as fine
 MARGIN = 2  # that the luma's change has beyond the face, on each side
-_TAPER = np.array([0.25, 0.75, 1, 1, 0.75, 0.25])  # overlapping patches' weights sum to 1
+_TAPER = np.array([0.25, 0.75, 1, 1, 0.75, 0.25])  # of a patch's say, where patches overlap
 _CHROMA_GAIN = 20
 
 
@@ -25,8 +25,9 @@ _CHROMA_GAIN = 20
 class PatchMap:
     """A network, in the sense of `Ops`."""
 
-    basis: F32  # (36, 6, 6) orthonormal patches: the flat one, then principal components
-    spread: F32  # (36,) the coefficients' standard deviations
+    # (count, 6, 6) orthonormal patches: the flat one, then principal components. 32 leave out the corners.
+    basis: F32
+    spread: F32  # (count,) the coefficients' standard deviations
     fine: int  # channels at each patch
     coarse: int  # channels at each square of four patches
     blocks: int
@@ -60,8 +61,11 @@ class PatchMap:
         less this face. chroma: (batch, height / 2, width / 2, 2), less its mean. drift: the previous
         chroma less this one. hints: (batch, height / 4, width / 4, any).
         """
-        now = self._analyse(ops, luma, self._analysis * self._dim_flat)
-        detail, gap = (self._analyse(ops, plane, self._analysis) for plane in (detail, gap))
+        now, detail, gap = (
+            self.analyse(ops, luma, self._dim_flat),
+            self.analyse(ops, detail),
+            self.analyse(ops, gap),
+        )
         grain = ops.filter(ops.pad(ops.fold(chroma, 2), 1), _chroma_smoother())
         drift = ops.fold(drift, 2)
         colour = ops.abs(ops.concat([grain, drift])) * ops.constant(np.full(1, _CHROMA_GAIN, np.float32))
@@ -78,7 +82,15 @@ class PatchMap:
             ops.conv("smooth", x, 1, gain=0.02) * grain
             + ops.sigmoid(ops.conv("hold", x, 1, gain=0.1)) * drift
         )
-        return ops.unfold(ops.filter(ops.pad(change, 1), self._synthesis), STEP), ops.unfold(tint, 2)
+        return self.synthesize(ops, change), ops.unfold(tint, 2)
+
+    def analyse(self, ops: Ops, plane: Tensor, gains: F32 | float = 1) -> Tensor:
+        """From a plane to each patch's coefficients."""
+        return ops.filter(ops.fold(ops.pad(plane, MARGIN), STEP), self._analysis * np.float32(gains))
+
+    def synthesize(self, ops: Ops, coefficients: Tensor) -> Tensor:
+        """Back to a plane, with a margin."""
+        return ops.unfold(ops.filter(ops.pad(coefficients, 1), self._synthesis), STEP)
 
     def _map(self, ops: Ops, features: list[Tensor]) -> Tensor:
         x = ops.conv("gather", ops.concat(features), self.fine)
@@ -96,10 +108,6 @@ class PatchMap:
         x = x + ops.conv("blend", x, self.fine, 3, relu=True, gain=0.5)
         return x * ops.sigmoid(ops.conv("temper", damage, self.fine, gain=0.3))
 
-    @staticmethod
-    def _analyse(ops: Ops, plane: Tensor, kernel: F32) -> Tensor:
-        return ops.filter(ops.fold(ops.pad(plane, MARGIN), STEP), kernel)
-
     @cached_property
     def _units(self) -> F32:
         """Coefficients are counted in these, which brings them all near 1."""
@@ -116,7 +124,9 @@ class PatchMap:
 
     @cached_property
     def _synthesis(self) -> F32:
-        patches = _over_cells(self.basis * self._units * np.outer(_TAPER, _TAPER))
+        window = np.outer(_TAPER, _TAPER) * np.square(self.basis).sum(axis=0).round()
+        overlaps = _over_cells(window[None]).sum(axis=(1, 2))
+        patches = _over_cells(self.basis * self._units * window) / overlaps
         return np.ascontiguousarray(patches[:, ::-1, ::-1].transpose(3, 1, 2, 0))
 
 

@@ -9,17 +9,18 @@ from streamface.stages.paper_deoccluder import PaperDeoccluder
 from streamface.stages.paper_hallucinator import PaperHallucinator
 
 
+def deoccluders_for(settings: Settings) -> list[Stage]:
+    """One or none. It runs first."""
+    if not settings.deocclude:
+        return []
+    make = PaperDeoccluder.load if settings.method == "paper" else Deoccluder
+    return [make(settings.model_folder, settings.deocclude)]
+
+
 def stages_for(settings: Settings) -> list[Stage]:
-    folder, stages = settings.model_folder, list[Stage]()
-    if settings.method == "paper":
-        if settings.deocclude:
-            stages.append(PaperDeoccluder.load(folder, settings.deocclude))
-        stages.append(PaperHallucinator.load(folder))
-    else:
-        if settings.deocclude:
-            stages.append(Deoccluder(folder, settings.deocclude))
-        stages.append(hallucinator.Hallucinator(folder))
-    return stages + [installed.resolve(stage) for stage in settings.stages]
+    """The hallucinator, and the user's own stages."""
+    make = PaperHallucinator.load if settings.method == "paper" else hallucinator.Hallucinator
+    return [make(settings.model_folder), *map(installed.resolve, settings.stages)]
 
 
 def layout_for(method: str, landmarks: Landmarks, scale: float, previous: Layout | None) -> Layout:

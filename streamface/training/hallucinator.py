@@ -1,4 +1,4 @@
-"""Train the hallucinator's two networks.
+"""Train the hallucinator's networks.
 
 Many clips are under way at once, and each step moves a few of them on by a frame. So the network
 learns on its own earlier output, as it will run, and no gradient has to pass through time.
@@ -19,6 +19,7 @@ from streamface.arrays import F32
 from streamface.face import Layout
 from streamface.geometry import Affine, warp
 from streamface.network.patch_map import MARGIN, PATCH, PatchMap
+from streamface.stages.hallucinator import CLOSE, LARGE, SMALL
 from streamface.stages.recall import Memory, Recall, halved_chroma
 from streamface.training.lessons import WINDOW, Example, Teachers, lesson, random_shot
 from streamface.training.optimizer import descend
@@ -37,13 +38,14 @@ _STEADY = 0.88  # of the plain enlargement's flicker
 @dataclass(frozen=True)
 class Design:
     name: str
-    small: bool  # for the smallest layout; otherwise for all the rest
+    has_corners: bool  # whether its patches do: without, they have 32 pixels, and as many components
     fine: int
     coarse: int
     blocks: int
 
 
-DESIGNS = Design("hallucinator-small", True, 48, 64, 3), Design("hallucinator-large", False, 24, 48, 1)
+# The more patches a grid has, the less each may cost. LiteRT works on 16 channels at a time.
+DESIGNS = Design(SMALL, True, 48, 64, 3), Design(LARGE, True, 24, 48, 1), Design(CLOSE, False, 16, 16, 1)
 
 
 @dataclass
@@ -64,13 +66,12 @@ def train_hallucinator(
     progress: Callable[[int, float], None] = lambda step, loss: None,
 ) -> None:
     """Train one network, from nothing or from `start`, and save it and its checkpoint in the folder."""
-    random = np.random.default_rng(seed)
+    random, is_small = np.random.default_rng(seed), design.name == SMALL
     if start:
         network = PatchMap.read(start)
     else:
-        network = PatchMap(
-            *_patch_basis(portraits, random), design.fine, design.coarse, design.blocks, design.small
-        )
+        basis, spread = _patch_basis(portraits, design.has_corners, random)
+        network = PatchMap(basis, spread, design.fine, design.coarse, design.blocks, is_small)
     ops, teachers = TorchOps(seed, start), Teachers(portraits)
     clips = [_Clip([]) for _ in range(_CLIPS)]
     step = 0
@@ -79,8 +80,8 @@ def train_hallucinator(
         batch = random.choice(_CLIPS, _BATCH, replace=False)
         for index in batch:
             if not clips[index].examples:
-                shot = random_shot(design.small, random)
-                length, is_clean = _course(step / steps if design.small and not start else 1, random)
+                shot = random_shot(design.name, random)
+                length, is_clean = _course(step / steps if is_small and not start else 1, random)
                 portrait = teachers.pick(shot.true_eyes, random)
                 clips[index] = _Clip(lesson(portrait, shot, length, random, is_clean=is_clean))
         return _advance(network, ops, [clips[index] for index in batch])
@@ -148,19 +149,20 @@ def _batch(arrays: list[F32]) -> Tensor:
     return torch.from_numpy(np.stack(arrays))
 
 
-def _patch_basis(portraits: Sequence[Portrait], random: np.random.Generator) -> tuple[F32, F32]:
+def _patch_basis(
+    portraits: Sequence[Portrait], has_corners: bool, random: np.random.Generator
+) -> tuple[F32, F32]:
     """Return the flat patch and the principal components of the rest, with their spreads."""
-    layout, count = Layout.tight(32), PATCH * PATCH
-    patches = []
+    layout, patches, pixels = Layout.tight(32), [], np.ones((PATCH, PATCH), bool)
+    pixels[:: PATCH - 1, :: PATCH - 1] = has_corners
     for index in random.integers(len(portraits), size=200):
         portrait = portraits[index]
         luma = portrait.picture.luma(fit(portrait.landmarks.points, layout), layout.size)
-        patches.append(
-            np.lib.stride_tricks.sliding_window_view(luma, (PATCH, PATCH))[::3, ::3].reshape(-1, count)
-        )
-    rows = np.concatenate(patches).astype(np.float64)
+        patches.append(np.lib.stride_tricks.sliding_window_view(luma, (PATCH, PATCH))[::3, ::3, pixels])
+    rows = np.concatenate(patches).reshape(-1, pixels.sum()).astype(np.float64)
     rows -= rows.mean(axis=1, keepdims=True)
     # Adding 1 everywhere makes the flat patch, which is orthogonal to the rest, the first component.
     variances, components = np.linalg.eigh(rows.T @ rows / len(rows) + 1)
-    basis = components.T[::-1].reshape(count, PATCH, PATCH)
-    return basis.astype(np.float32), np.sqrt(variances[::-1].clip(0)).astype(np.float32)
+    basis = np.zeros((len(components), PATCH, PATCH), np.float32)
+    basis[:, pixels] = components.T[::-1]
+    return basis, np.sqrt(variances[::-1].clip(0)).astype(np.float32)

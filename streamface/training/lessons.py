@@ -11,14 +11,22 @@ from streamface.arrays import F32, F64
 from streamface.face import Face, Landmarks, Layout
 from streamface.geometry import Affine, Size, warp
 from streamface.picture import Picture
-from streamface.stages.hallucinator import layout_for
+from streamface.stages.grain import COARSER
+from streamface.stages.hallucinator import CLOSE, LARGE, MODELS, SMALL, layout_for
 from streamface.training.camera import record, record_cleanly
 from streamface.training.footage import film
 from streamface.training.portraits import Portrait
 
 WINDOW = Layout.tight(32).size  # a larger face is learned through a window of the smallest one's size
 _FEWEST_TEACHERS = 40
+_SOFT = 0.3  # the share of close-ups that are taught on the coarser grid that a soft face gets
 _LEAST_SHARP = 32  # see `sharp_size`
+# For each model and scale: its odds, and the least, commonest and most pixels between the eyes.
+_SHOTS: dict[str, dict[int, tuple[float, tuple[float, float, float]]]] = {
+    SMALL: {1: (0.3, (6, 32, 42)), 2: (0.25, (4, 16, 22)), 3: (0.05, (3.3, 8, 16)), 4: (0.4, (3.3, 8, 16))},
+    LARGE: {1: (0.25, (34, 58, 84)), 2: (0.45, (13, 30, 64)), 4: (0.3, (13, 30, 64))},
+    CLOSE: {1: (0.75, (68, 100, 180)), 2: (0.25, (48, 64, 120))},
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +42,12 @@ class Shot:
 
     eyes: float  # in the source
     scale: float
+    is_soft: bool = False
 
     @property
     def layout(self) -> Layout:
-        return layout_for(self.eyes, self.scale)
+        layout = layout_for(self.eyes, self.scale)
+        return Layout.tight(COARSER[layout.eyes]) if self.is_soft else layout
 
     @property
     def true_eyes(self) -> float:
@@ -45,17 +55,14 @@ class Shot:
         return min(self.eyes * self.scale, max(self.eyes, 1.1 * self.layout.eyes))
 
 
-def random_shot(small: bool, random: np.random.Generator) -> Shot:
-    """Draw sizes for the small model, or for the large one."""
+def random_shot(model: str, random: np.random.Generator) -> Shot:
+    """Draw sizes that this model serves."""
+    scales = _SHOTS[model]
     while True:
-        scale = float(random.choice([1, 2, 3, 4], p=(0.3, 0.25, 0.05, 0.4)))
-        if small:
-            least, commonest, most = {1: (6, 32, 42), 2: (4, 16, 22)}.get(int(scale), (3.3, 8, 16))
-        else:
-            least, commonest, most = (34, 58, 180) if scale == 1 else (13, 30, 80)
-        shot = Shot(float(np.exp(random.triangular(*np.log([least, commonest, most])))), scale)
-        if (shot.layout.size == WINDOW) == small and (small or scale == 2 or random.random() < 0.4):
-            return shot
+        scale = int(random.choice(list(scales), p=[share for share, _ in scales.values()]))
+        eyes = float(np.exp(random.triangular(*np.log(scales[scale][1]))))
+        if MODELS[layout_for(eyes, scale).eyes] == model:
+            return Shot(eyes, scale, is_soft=model == CLOSE and scale == 1 and random.random() < _SOFT)
 
 
 class Teachers:

@@ -62,9 +62,10 @@ def train(
     if not find_spec("torch"):
         raise StreamfaceError("training needs PyTorch: install streamface with its extra, [train]")
 
+    from streamface.stages.hallucinator import load_model
     from streamface.training.hallucinator import DESIGNS
 
-    starts = {design.name: weights.load(origin, design.name) for design in DESIGNS} if origin else {}
+    starts = {design.name: load_model(origin, design.name) for design in DESIGNS} if origin else {}
     # Checkpoints count only for the same run, and the models appear only when all are made.
     run = repr(([(path, path.stat().st_mtime_ns) for path in paths], origin, steps, seed))
     work = output / f".training-{hashlib.sha256(run.encode(errors='replace')).hexdigest()[:12]}"

@@ -1,4 +1,4 @@
-"""Between GStreamer's buffers and PyAV's frames."""
+"""GStreamer's buffers as pictures, with no copy."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,8 +7,7 @@ import av
 import numpy as np
 from av.video.reformatter import ColorRange
 
-from streamface.arrays import Array
-from streamface.picture import Image, Picture
+from streamface.picture import Picture
 from streamface_plugins.gstreamer.bindings import Gst, GstVideo
 
 FORMATS = {
@@ -26,34 +25,29 @@ FORMATS = {
 }
 
 
-def read(buffer: Gst.Buffer, info: GstVideo.VideoInfo) -> av.VideoFrame:
-    """Copy a buffer into a frame, which the pipeline may keep after the buffer is back in its pool."""
-    frame = av.VideoFrame(info.width, info.height, FORMATS[info.finfo.name])
-    frame.colorspace = GstVideo.video_color_matrix_to_iso(info.colorimetry.matrix)
-    is_full = info.colorimetry.range == GstVideo.VideoColorRange(1)  # 0_255, which is no Python name
-    frame.color_range = ColorRange.JPEG if is_full else ColorRange.MPEG
-    with _paired(frame, buffer, info, Gst.MapFlags.READ) as pairs:
-        for ours, theirs in pairs:
-            ours[...] = theirs
-    return frame
+class Format:
+    """What one pad's buffers hold."""
 
+    def __init__(self, caps: Gst.Caps) -> None:
+        self.info = info = GstVideo.VideoInfo.new_from_caps(caps)
+        frame = av.VideoFrame(info.width, info.height, FORMATS[info.finfo.name])
+        frame.colorspace = GstVideo.video_color_matrix_to_iso(info.colorimetry.matrix)
+        is_full = info.colorimetry.range == GstVideo.VideoColorRange(1)  # 0_255, which is no Python name
+        frame.color_range = ColorRange.JPEG if is_full else ColorRange.MPEG
+        self._blank, self._layout = Picture.of(frame), (info.offset, info.stride)
+        self.size = self._blank.size
 
-def write(image: Image, buffer: Gst.Buffer, info: GstVideo.VideoInfo) -> None:
-    with _paired(image, buffer, info, Gst.MapFlags.WRITE) as pairs:
-        for ours, theirs in pairs:
-            theirs[...] = ours
-
-
-@contextmanager
-def _paired(
-    image: Image, buffer: Gst.Buffer, info: GstVideo.VideoInfo, access: Gst.MapFlags
-) -> Iterator[Iterator[tuple[Array, Array]]]:
-    """Pair each of the image's planes with a view of the same plane in the buffer."""
-    layout = GstVideo.buffer_get_video_meta(buffer) or info  # rows are padded, and a meta overrules the caps
-    with buffer.map(access) as mapped:
-        yield (
-            (plane, np.ndarray(plane.shape, plane.dtype, mapped.data, offset, (stride, *plane.strides[1:])))
-            for plane, offset, stride in zip(
-                Picture.of(image).planes, layout.offset, layout.stride, strict=False
-            )
+    @contextmanager
+    def viewed(self, buffer: Gst.Buffer, access: Gst.MapFlags) -> Iterator[Picture]:
+        """View a buffer's own memory, for as long as the context lasts and no longer."""
+        meta = GstVideo.buffer_get_video_meta(buffer)  # rows are padded, and a meta overrules the caps
+        places = zip(
+            self._blank.planes, *((meta.offset, meta.stride) if meta else self._layout), strict=False
         )
+        with buffer.map(access) as mapped:
+            yield self._blank.over(
+                [
+                    np.ndarray(plane.shape, plane.dtype, mapped.data, offset, (stride, *plane.strides[1:]))
+                    for plane, offset, stride in places
+                ]
+            )

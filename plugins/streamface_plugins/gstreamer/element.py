@@ -41,7 +41,8 @@ class Element(GstBase.BaseTransform):  # type: ignore[misc]
             self._force_floating()
         self._given: dict[str, Any] = {}  # replaced whole, as any thread may set a property
         self._pipeline: Pipeline | None = None
-        self._in = self._out = GstVideo.VideoInfo()
+        self._applied: dict[str, Any] | None = None  # the properties that the pipeline has
+        self._formats: tuple[buffers.Format, buffers.Format] | None = None  # in and out
         self.sinkpad.add_probe(Gst.PadProbeType.EVENT_DOWNSTREAM, _forget_at_segment)
 
     def do_get_property(self, spec: GObject.ParamSpec) -> Any:
@@ -82,39 +83,44 @@ class Element(GstBase.BaseTransform):  # type: ignore[misc]
         return True, GstVideo.VideoInfo.new_from_caps(others).size
 
     def do_set_caps(self, incoming: Gst.Caps, outgoing: Gst.Caps) -> bool:
-        old = self._in
-        self._in, self._out = map(GstVideo.VideoInfo.new_from_caps, (incoming, outgoing))
-        if (old.width, old.height) != (self._in.width, self._in.height):
+        old, self._formats = self._formats, (buffers.Format(incoming), buffers.Format(outgoing))
+        if old and old[0].size != self._formats[0].size:
             self.forget()
         return True
 
     def do_transform(self, incoming: Gst.Buffer, outgoing: Gst.Buffer) -> Gst.FlowReturn:
+        assert self._formats
+        read, written = self._formats
         try:
-            self._refuse_fields(incoming)
+            _refuse_fields(incoming, read.info)
             pipeline = self._current_pipeline()
             is_timed = incoming.pts != Gst.CLOCK_TIME_NONE
             seconds = incoming.pts / Gst.SECOND if is_timed else time.monotonic()
-            scene = pipeline.find(buffers.read(incoming, self._in), seconds)
-            result = pipeline.restore(scene, (self._out.width, self._out.height))
-            buffers.write(result.image, outgoing, self._out)
+            with (
+                read.viewed(incoming, Gst.MapFlags.READ) as source,
+                written.viewed(outgoing, Gst.MapFlags.WRITE) as target,
+            ):
+                faces = pipeline.restore(pipeline.find(source, seconds), target.size, into=target).faces
         except Exception as error:  # PyGObject would print it, and pass on a frame that was never written
             self._post_error(error)
             return Gst.FlowReturn.ERROR
         if self._given.get("post-messages", True):
-            self._post_faces(incoming.pts, result.faces)
+            self._post_faces(incoming.pts, faces)
         return Gst.FlowReturn.OK
 
     def forget(self) -> None:
         self._pipeline = None
 
     def _current_pipeline(self) -> Pipeline:
-        settings = Settings(**(options := options_of(self._given)))
-        if self._pipeline and self._pipeline.settings.strength != settings.strength:
-            self._pipeline.set_strength(
-                settings.strength
-            )  # as a slider moves, the faces must not fade in anew
+        given = self._given
+        if self._pipeline and given is self._applied:
+            return self._pipeline
+        settings = Settings(**(options := options_of(given)))
+        if self._pipeline:  # as a slider moves, the faces must not fade in anew
+            self._pipeline.set_strength(settings.strength)
         if self._pipeline is None or self._pipeline.settings != settings:
             self._pipeline = Pipeline(**options)
+        self._applied = given
         return self._pipeline
 
     def _sizes_across(self, direction: Gst.PadDirection, width: int, height: int) -> list[Size]:
@@ -128,12 +134,6 @@ class Element(GstBase.BaseTransform):  # type: ignore[misc]
         scales = (1, 2, 4) if isinstance(settings.scale, str) else (settings.scale,)
         sources = [(round(width / scale), round(height / scale)) for scale in scales]
         return [size for size in sources if settings.output_size(*size) == (width, height)]
-
-    def _refuse_fields(self, buffer: Gst.Buffer) -> None:
-        mode, modes = self._in.interlace_mode, GstVideo.VideoInterlaceMode
-        is_flagged = int(buffer.get_flags()) & int(GstVideo.VideoBufferFlags.INTERLACED)
-        if is_flagged if mode == modes.MIXED else mode != modes.PROGRESSIVE:
-            raise StreamfaceError("the video is interlaced: put deinterlace before streamface")
 
     def _post_faces(self, timestamp: int, faces: tuple[Face, ...]) -> None:
         # Parsing text is quicker than setting each field through the bindings.
@@ -150,6 +150,13 @@ class Element(GstBase.BaseTransform):  # type: ignore[misc]
         reason = GLib.Error.new_literal(Gst.StreamError.quark(), str(error), Gst.StreamError.FAILED)
         detail = "" if isinstance(error, StreamfaceError) else traceback.format_exc()
         self.post_message(Gst.Message.new_error(self, reason, detail))
+
+
+def _refuse_fields(buffer: Gst.Buffer, info: GstVideo.VideoInfo) -> None:
+    mode, modes = info.interlace_mode, GstVideo.VideoInterlaceMode
+    is_flagged = mode == modes.MIXED and int(buffer.get_flags()) & int(GstVideo.VideoBufferFlags.INTERLACED)
+    if is_flagged or mode not in (modes.MIXED, modes.PROGRESSIVE):
+        raise StreamfaceError("the video is interlaced: put deinterlace before streamface")
 
 
 def _forget_at_segment(pad: Gst.Pad, probe: Gst.PadProbeInfo) -> Gst.PadProbeReturn:
