@@ -18,7 +18,7 @@ from streamface.stages.deocclusion.gallery import CAPACITY, Gallery
 from streamface.stages.deocclusion.grid import GRID
 from streamface.stages.deocclusion.stage import Deoccluder
 from streamface.stages.deocclusion.view import Fill, View
-from streamface.training import occluders
+from streamface.training import lookalikes, occluders
 from streamface.training.canvas import Canvas
 
 BLUE = np.float32([0.3, 0.7, 0.4])[:, None, None]
@@ -90,11 +90,11 @@ def test_a_bare_face_comes_back_as_the_very_same_pixels(auto, faces):
         assert (result.replaced, result.done["filled"]) == (None, 0)
 
 
-@pytest.mark.parametrize("draw", [occluders.shadow, occluders.beard, occluders.gape, occluders.blink])
+@pytest.mark.parametrize("draw", [lookalikes.shadow, lookalikes.beard, lookalikes.gape, lookalikes.blink])
 def test_what_belongs_to_a_face_is_no_occluder(auto, portrait, faces, learned, draw):
     for seed in range(3):
         assert auto.apply(painted(portrait, draw, seed)[0], None)[0].done["filled"] == 0
-        if draw is not occluders.beard:  # which does not grow between two frames
+        if draw is not lookalikes.beard:  # which does not grow between two frames
             assert auto.apply(painted(faces[30], draw, seed)[0], learned)[0].done["filled"] == 0
 
 
@@ -111,6 +111,16 @@ def test_a_passing_thing_is_filled_from_the_tracks_memory_in_a_few_steps(auto, f
     assert state.gallery is learned.gallery
     for face, mask in zip(results, masks, strict=True):
         assert grid.share(mask) <= face.done["filled"] < 1.6 * grid.share(mask)
+
+
+def test_half_a_mouth_is_kept_only_where_the_fill_goes_on_from_it(auto, faces, learned):
+    half, other_half = (
+        grid.blob((x, 1.1), (width, 0.4), 6, edge=0.02) for x, width in ((-0.45, 0.45), (0.25, 0.08))
+    )
+    shut, open_wide = faces[30], painted(faces[30], lookalikes.gape, 1)[0]
+    kept, repainted = (run(auto, [covered(face, half)] * 3, learned)[0][-1] for face in (shut, open_wide))
+    assert error(kept, shut, other_half) == 0
+    assert error(repainted, shut, other_half) < 0.6 * error(open_wide, shut, other_half)
 
 
 def test_the_frames_just_before_an_occluder_is_noticed_are_not_learned(auto, faces, learned):

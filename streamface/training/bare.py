@@ -7,9 +7,12 @@ import numpy as np
 
 from streamface.alignment import fit
 from streamface.arrays import F32
+from streamface.face import Layout
+from streamface.geometry import sample
 from streamface.stages.deocclusion import grid
 from streamface.stages.deocclusion.grid import GRID
 from streamface.stages.deocclusion.segmenter import Segmenter
+from streamface.training.canvas import fraction
 from streamface.training.portraits import Portrait
 
 _BRIDGE = 0.06  # the step in log brightness, from one row of the grid to the next, that a bridge makes
@@ -36,12 +39,21 @@ class Label:
 
 
 def label(portrait: Portrait, segmenter: Segmenter) -> Label:
-    """The network mixes up heavy frames and sunglasses at first, so the lenses' darkness decides."""
+    """Go by the photograph's mask, if it has one, and else by the network.
+
+    That mixes up heavy frames and sunglasses at first, so there the lenses' darkness decides.
+    """
     planes = on_grid(portrait)
     occluder, frames = segmenter(grid.to_vector(planes))
-    is_tinted = np.vdot(planes[0], _LENSES) < _TINTED * np.vdot(planes[0], _CHEEKS)
-    found = np.where(_EYEWEAR > 0, (occluder > _DOUBT) & is_tinted, occluder > _SURE)
+    if portrait.mask is not None:
+        return Label(frames, grid.share(marks_on(portrait, GRID) > 0) >= _COVERED)
+    found = np.where(_EYEWEAR > 0, (occluder > _DOUBT) & is_tinted(planes[0]), occluder > _SURE)
     return Label(frames, grid.share(found) >= _COVERED)
+
+
+def is_tinted(luma: F32) -> bool:
+    """Whether the eyes, on the grid, are as dark as behind sunglasses."""
+    return bool(np.vdot(luma, _LENSES) < _TINTED * np.vdot(luma, _CHEEKS))
 
 
 def has_line_across_nose(portrait: Portrait) -> bool:
@@ -50,6 +62,15 @@ def has_line_across_nose(portrait: Portrait) -> bool:
     x, y = fit(portrait.landmarks.points, GRID).inverse(portrait.landmarks.mesh[168])
     profile = np.log(cv2.getRectSubPix(on_grid(portrait)[0], (5, 14), (x, y)).clip(0) + 0.1)
     return bool(np.ptp(np.median(np.diff(profile, axis=0), axis=1)) >= 2 * _BRIDGE)
+
+
+def marks_on(portrait: Portrait, layout: Layout) -> F32:
+    """The portrait's mask on a layout, in 0..1. With no mask, nothing is marked."""
+    if portrait.mask is None:
+        return np.zeros(layout.size[::-1], np.float32)
+    return fraction(
+        sample(portrait.mask, fit(portrait.landmarks.points, layout), layout.size, cv2.INTER_NEAREST)
+    )
 
 
 def on_grid(portrait: Portrait) -> F32:

@@ -9,6 +9,7 @@ from streamface.arrays import F32, F64, Array
 from streamface.geometry import Affine, warp
 from streamface.stages.deocclusion.grid import ACROSS, DOWN, GRID, SHAPE, blurred
 
+JAW = [454, 323, 361, 288, 397, 379, 400, 152, 176, 150, 172, 58, 132, 93, 234]  # mesh points
 _SUBPIXEL_BITS = 4
 
 
@@ -108,6 +109,11 @@ def stroke(lines: list[Array], width: float) -> F32:
     points = [_fixed(2 * line + 0.5) for line in lines]
     cv2.polylines(plane, points, False, 255, max(round(2 * width) - 1, 1), cv2.LINE_AA, _SUBPIXEL_BITS)
     return fraction(cv2.resize(plane, GRID.size, interpolation=cv2.INTER_AREA))
+
+
+def circle(count: int) -> F64:
+    angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
+    return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
 def rounded(corners: Array, times: int = 2) -> F64:

@@ -1,18 +1,17 @@
-"""Drawn occluders, and drawn things that only look like them. Numbers in brackets are mesh points."""
+"""Drawn occluders. Numbers in brackets are mesh points."""
+
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from streamface.arrays import F32, F64
+from streamface.arrays import F32, F64, Array
 from streamface.geometry import Affine, warp
-from streamface.stages.deocclusion.grid import ACROSS, GRID, SHAPE, blurred
+from streamface.stages.deocclusion.grid import ACROSS, DOWN, GRID, SHAPE, blurred
 from streamface.training import hands
-from streamface.training.canvas import Canvas, polygon, rounded, stroke
+from streamface.training.canvas import JAW, Canvas, circle, polygon, rounded, stroke
 
 _EYES = GRID.eyes
-_JAW = [454, 323, 361, 288, 397, 379, 400, 152, 176, 150, 172, 58, 132, 93, 234]
-_LIPS = [61, 39, 0, 269, 291, 405, 17, 181]
-_LIDS = ([33, 160, 158, 133, 153, 144], [362, 385, 387, 263, 373, 380])
 
 
 def hand(canvas: Canvas, drawing: F32) -> None:
@@ -61,14 +60,43 @@ def thing(canvas: Canvas) -> None:
     canvas.cover(opacity, _bulging(canvas, opacity, look))
 
 
+def microphone(canvas: Canvas) -> None:
+    """A ball of mesh or foam on a stick, held near the mouth."""
+    centre, radius = canvas.mesh[14] + _EYES * canvas.random.normal((0, 0.3), 0.35), canvas.between(5, 15)
+    angle = canvas.random.normal(0, 0.9)
+    handle = stroke(
+        [centre + np.outer((0, 150), (np.sin(angle), np.cos(angle)))], radius * canvas.between(0.5, 1.3)
+    )
+    canvas.cover(
+        handle, _bulging(canvas, handle, np.full((*SHAPE, 3), canvas.colour() * canvas.between(0, 1)))
+    )
+    ball = polygon(centre + radius * circle(16) * canvas.random.uniform(0.85, 1.2, 2))
+    grey = np.full(3, canvas.between(0.03, 0.7)) if canvas.chance(0.7) else canvas.colour()
+    grain = 1 + canvas.between(0, 0.3) * canvas.field(60, 70) + 0.3 * canvas.field(10, 12)
+    canvas.cover(ball, _bulging(canvas, ball, grain[..., None] * grey.astype(np.float32)))
+
+
+def borrowed(canvas: Canvas, pixels: F32, marks: Array, mesh: F64) -> None:
+    """Cut a real occluder out of another face on the grid. Sunglasses stay over the eyes; the rest moves."""
+    is_worn = np.sum(marks * (np.abs(DOWN) < 0.5)) > 0.7 * marks.sum()
+    turn, zoom = canvas.random.normal((0, 1), (0.01, 0.04) if is_worn else (0.3, 0.12))
+    shift = canvas.random.normal(0, 0.5, 2) if is_worn else canvas.random.normal((0, -6), 9)
+    (x, y), (to_x, to_y) = mesh[168 if is_worn else 14], canvas.mesh[168 if is_worn else 14] + shift
+    back = Affine.of(zoom, -turn, x, turn, zoom, y) @ Affine.shift(-to_x, -to_y)
+    opacity = warp(marks.astype(np.float32), back, GRID.size, cv2.INTER_LINEAR)
+    relight = (canvas.skin() + 0.03) / (replace(canvas, pixels=pixels, mesh=mesh).skin() + 0.03)
+    look = warp(pixels, back, GRID.size, cv2.INTER_LINEAR) * relight.clip(0.4, 2) ** canvas.between(0.5, 1)
+    canvas.cover((2 * blurred(opacity, 1.2) - 1).clip(0, 1), look)
+
+
 def face_mask(canvas: Canvas) -> None:
     """A mask from the nose to the jaw, or a scarf that goes on down."""
     mesh, random = canvas.mesh, canvas.random
     nose = mesh[168] + (mesh[2] - mesh[168]) * (
-        canvas.between(0.1, 0.7) if canvas.chance(0.8) else canvas.between(0.7, 1.2)
+        canvas.between(0.1, 0.7) if canvas.chance(0.7) else canvas.between(0.7, 1.25)
     )
     sag = canvas.between(0, 0.3) * _EYES
-    jaw = mesh[_JAW[1:-1]] + random.normal(0, 0.7, (len(_JAW) - 2, 2))
+    jaw = mesh[JAW[1:-1]] + random.normal(0, 0.7, (len(JAW) - 2, 2))
     is_scarf, middle = canvas.chance(0.2), (nose + mesh[152]) / 2
     if is_scarf:
         jaw = jaw[[0, 0, -1, -1]] + _EYES * np.array([[0.3, 0], [0.9, 3], [-0.9, 3], [-0.3, 0]])
@@ -125,56 +153,8 @@ def glasses(canvas: Canvas, *, dark: bool) -> None:
     canvas.labels[1] = (2 * frame).clip(0, 1)
 
 
-def shadow(canvas: Canvas) -> None:
-    edge = canvas.ramp() + canvas.between(0, 1) * canvas.field(4, 4) + canvas.between(-0.5, 0.5)
-    canvas.darken((edge * canvas.between(2, 20)).clip(0, 1) * canvas.between(0.2, 0.7))
-
-
-def beard(canvas: Canvas) -> None:
-    mesh = canvas.mesh
-    jaw = mesh[1] + (mesh[_JAW[1:-1]] - mesh[1]) * (1, canvas.between(1, 1.3))
-    opacity = blurred(polygon(np.vstack([jaw, mesh[[207, 203, 2, 423, 427]]])), canvas.between(1.2, 3))
-    opacity *= 1 - blurred(polygon(mesh[_LIPS]), 0.8)
-    hair = (
-        canvas.skin() * canvas.between(0.05, 0.5)
-        if canvas.chance(0.8)
-        else np.full(3, canvas.between(0.4, 0.8))
-    )
-    grain = canvas.field(60, 36)
-    canvas.paint(
-        (opacity * (canvas.between(0.6, 1) + 0.12 * grain)).clip(0, 1), hair * (1 + 0.2 * grain[..., None])
-    )
-
-
-def gape(canvas: Canvas) -> None:
-    """A mouth wide open, with teeth and perhaps a tongue."""
-    skin, top = canvas.skin(), canvas.mesh[13]
-    radii = _EYES * np.array([canvas.between(0.2, 0.45), canvas.between(0.12, 0.36)])
-    outline = (canvas.mesh[[61, 291]].mean(axis=0)[0], top[1] + radii[1] - 1) + radii * _circle(16)
-    opening = blurred(polygon(outline), 0.6)
-    canvas.paint((2.2 * blurred(opening, 2.2)).clip(0, 1), skin * (0.85, 0.62, 0.65))
-    depth = np.arange(SHAPE[0], dtype=np.float32)[:, None] - np.float32(top[1])
-    canvas.paint(opening, skin * (0.3, 0.15, 0.15) * canvas.between(0.2, 1))
-    canvas.paint(
-        opening * (canvas.between(-1, 5) - depth).clip(0, 1), np.full(3, skin[0] * canvas.between(0.7, 1.1))
-    )
-    canvas.paint(opening * (depth / radii[1] - canvas.between(0.5, 2)).clip(0, 1), skin * (0.85, 0.55, 0.6))
-
-
-def blink(canvas: Canvas) -> None:
-    lid = canvas.skin() * canvas.between(0.65, 0.95)
-    for eye in _LIDS:
-        canvas.paint((2 * blurred(polygon(canvas.mesh[eye]), 1.2)).clip(0, 1), lid)
-    canvas.darken(stroke([canvas.mesh[[*eye[3:], eye[0]]] for eye in _LIDS], 1) * canvas.between(0.4, 0.8))
-
-
 def _somewhere(canvas: Canvas) -> F64:
     return GRID.origin + _EYES * canvas.random.normal((0, 0.75), (0.65, 0.7))
-
-
-def _circle(count: int) -> F64:
-    angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
-    return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
 def _bulging(canvas: Canvas, opacity: F32, look: F32) -> F32:
@@ -186,8 +166,8 @@ def _bulging(canvas: Canvas, opacity: F32, look: F32) -> F32:
 
 def _eyewear(canvas: Canvas) -> tuple[list[F64], list[F64]]:
     """The two lenses' outlines, and the lines of the bridge and the temples."""
-    mesh, circle = canvas.mesh, _circle(24)
-    shape = np.sign(circle) * np.abs(circle) ** canvas.between(0.45, 1)
+    mesh, ring = canvas.mesh, circle(24)
+    shape = np.sign(ring) * np.abs(ring) ** canvas.between(0.45, 1)
     shape[:, 1] *= 1 + canvas.between(-0.1, 0.25) * shape[:, 0]
     shape[:, 0] *= 1 - canvas.between(0, 0.15) * shape[:, 1]
     radii = np.array([canvas.between(0.36, 0.48), canvas.between(0.2, 0.48)])

@@ -29,9 +29,9 @@ def train_segmenter(
     steps: int = STEPS,
     progress: Callable[[int, float], None] = lambda step, loss: None,
 ) -> None:
-    """Learn from drawn occluders, and tell `progress` of each step and its loss.
+    """Learn from drawn and marked occluders, and tell `progress` of each step and its loss.
 
-    A real occluder in a photograph would be taught as part of the face. So a short first round learns
+    A real occluder that no mask marks would be taught as part of the face. So a short first round learns
     from the photographs least likely to show glasses, and its network sifts them for the second.
     """
     ops = TorchOps(seed)
@@ -47,8 +47,10 @@ def train_segmenter(
 
     judge = Segmenter.of({name: array.astype(np.float32) for name, array in ops.arrays().items()})
     labels = [(portrait, label(portrait, judge)) for portrait in portraits]
-    uncovered = [(portrait, found) for portrait, found in labels if not found.covered]
-    examples = Examples(uncovered or fallback, seed + 1)
+    known = [
+        (portrait, found) for portrait, found in labels if portrait.mask is not None or not found.covered
+    ]
+    examples = Examples(known or fallback, seed + 1)
     for step, loss in descend(ops, _loss(ops, examples), steps - first, _RATE, checkpoints[1]):
         progress(first + step, loss)
 

@@ -75,12 +75,16 @@ class Deoccluder:
             is_whole = grid.share(inside) >= _IN_FRAME
             return untouched, _learn(state, view) if is_clear and is_whole else replace(state, waiting=None)
 
-        mending = mend(view, hidden, recollection, self._general, state.references, last)
+        mending = mend(
+            view, hidden, recollection, self._general, state.references, last, is_exact=bool(self._known)
+        )
         state = replace(state, waiting=None, chance=chance, mending=mending)
         if not mending.strength:
             return untouched, state
         done = {"steps": mending.steps, "trust": round(mending.trust, 2)}
-        return grid.filled_in(face, mending.pixels, mending.strength * hidden * inside, **done), state
+        return grid.filled_in(
+            face, mending.pixels, mending.strength * mending.painted * inside, **done
+        ), state
 
     def _search(
         self, view: View, recollection: Recollection | None, inside: F32, state: State

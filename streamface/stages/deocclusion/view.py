@@ -36,9 +36,11 @@ class View:
 
     def misfit(self, luma: F32, seen: F32) -> float:
         """How far a luma's pattern is from that of the visible face: 0 if the same, about 1 if unrelated."""
-        real, other = (grid.resized(plane, grid.HALF.size) for plane in (self.planes[0], luma))
-        real, other = (plane - grid.blurred(plane, 3) for plane in (real, other))
-        weight = grid.resized(seen * grid.FACE, grid.HALF.size)
+        planes = self.planes[0], luma, seen, seen * grid.FACE
+        real, other, seen, weight = (grid.resized(plane, grid.HALF.size) for plane in planes)
+        # Light is averaged over what is seen alone, or a bright occluder would darken its surroundings.
+        nearby = grid.blurred(seen, 3) + np.float32(1e-4)
+        real, other = (plane - grid.blurred(plane * seen, 3) / nearby for plane in (real, other))
         return float(np.vdot(weight, np.square(real - other)) / (np.vdot(weight, real**2 + other**2) + 1e-3))
 
 
