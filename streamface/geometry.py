@@ -13,6 +13,7 @@ Box = tuple[int, int, int, int]  # left, top, right, bottom; the last two exclud
 
 _KERNEL_REACH = 3
 _ALIASING_STEP = 1.35  # a shorter one does not alias much
+_ENLARGING_STEP = 0.7
 _TAPS = np.arange(-_KERNEL_REACH, _KERNEL_REACH + 1)
 
 
@@ -76,6 +77,14 @@ def warp(plane: Array, to_plane: Affine, size: Size, interpolation: int, *, exte
     border = cv2.BORDER_REPLICATE if extend else cv2.BORDER_CONSTANT
     flags = interpolation | cv2.WARP_INVERSE_MAP
     return np.asarray(cv2.warpAffine(plane, to_plane.matrix, size, None, flags, border), np.float32)
+
+
+def spread(plane: F32, to_plane: Affine, size: Size, interpolation: int) -> F32:
+    """Like `warp`. To enlarge cubically, it doubles the plane and goes on linearly, in half the time."""
+    if interpolation != cv2.INTER_CUBIC or to_plane.step > _ENLARGING_STEP:
+        return warp(plane, to_plane, size, interpolation)
+    doubled = resize(plane, (2 * plane.shape[1], 2 * plane.shape[0]), cv2.INTER_CUBIC)
+    return warp(doubled, Affine.zoom(2, 2) @ to_plane, size, cv2.INTER_LINEAR)
 
 
 def sample(plane: Array, to_plane: Affine, size: Size, interpolation: int) -> F32:

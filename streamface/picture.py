@@ -10,7 +10,7 @@ import numpy as np
 from streamface.arrays import F32, Array
 from streamface.colours import Colours, colours_of
 from streamface.errors import StreamfaceError
-from streamface.geometry import Affine, Size, sample, warp
+from streamface.geometry import Affine, Size, sample, spread, warp
 
 Image = av.VideoFrame | Array
 
@@ -102,9 +102,9 @@ class Picture:
                 left, top, right, bottom = to_channel.bounds((weight.shape[1], weight.shape[0]), within)
                 grid = to_channel.inverse @ Affine.shift(left, top), (right - left, bottom - top)
                 weights = warp(weight, *grid, cv2.INTER_LINEAR, extend=False)
-                covers = warp(cover, *grid, kernel) if isinstance(cover, np.ndarray) else cover
+                covers = spread(cover, *grid, kernel) if isinstance(cover, np.ndarray) else cover
             region = channel[top:bottom, left:right]
-            painted, added = region.astype(np.float32), warp(planes[index], *grid, kernel)
+            painted, added = region.astype(np.float32), spread(planes[index], *grid, kernel)
             gain, black = 1 if is_rgb else float(from_yuv[index, index]), float(from_yuv[index, 3])
             if isinstance(covers, np.ndarray):
                 added *= gain

@@ -20,7 +20,7 @@ _CLOSE_UP = 0.2  # a face whose crop takes this share of the whole frame's tile
 _SMALL, _SMALLISH = 0.2, 0.4
 _FEW_TILES = 60  # a still with no more of the finest than this is always searched in them
 _STIR = 0.025, 0.09  # the change in brightness that counts as motion, without noise and at the most
-# The detail that a tile needs in the fast round or behind a close-up, and else. A dull frame needs less.
+# The detail that a tile needs in the fast round, and at other times. A dull frame needs less.
 _DETAILED, _NOT_FLAT = 0.032, 0.01
 _USUAL_CONTRAST = 0.15
 _LOWERING = 0.12j  # of a tile's side, at every second search
@@ -85,6 +85,11 @@ class Search:
         """Begin a whole search. The faces in these tiles may spare some of the finest."""
         return list(self._worthwhile(picture, (), self._coarse))
 
+    def put_off_dull(self, faces: Sequence[Crop]) -> None:
+        """Behind a close-up, leave the waiting tiles that have little detail to the slow round."""
+        if self._is_close_up(faces):
+            self._waiting = dict.fromkeys(self._waiting, _DETAILED)
+
     def needs_finest(self, faces: Sequence[Crop]) -> bool:
         """Is a still worth its finest tiles? A large photograph of large faces is not."""
         return len(self._tiles) - self._coarse <= _FEW_TILES or not self._are_large(faces, _SMALLISH)
@@ -97,10 +102,7 @@ class Search:
 
     def _worthwhile(self, picture: Picture, faces: Sequence[Crop], before: int) -> Iterator[Crop]:
         while (index := next(iter(self._waiting), before)) < before:
-            needed = self._waiting.pop(index)
-            if index >= self._coarse and self._is_close_up(faces):
-                needed = _DETAILED
-            needed *= min(self._contrast / _USUAL_CONTRAST, 1)
+            needed = self._waiting.pop(index) * min(self._contrast / _USUAL_CONTRAST, 1)
             self._is_stirred[index] = False
             tile = self._nudged(index)
             if index == 0 or detail_in(picture, tile, faces) > needed:

@@ -35,6 +35,8 @@ class _Shot:
     def search_whole(self, picture: Picture, *, still: bool) -> list[tuple[int, Reading]]:
         """Search the shot's first frame, and return what `Cast.search` does."""
         started = self.cast.search(picture, self.search.take_coarse(picture))
+        if not still:
+            self.search.put_off_dull(self.cast.crops)
         if not still or self.search.needs_finest(self.cast.crops):
             started += self.cast.search(picture, self.search.take(picture, None, self.cast.crops))
         return started

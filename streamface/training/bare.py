@@ -28,6 +28,7 @@ _TINTED = 0.5  # the brightness behind a lens, over that of the cheek
 class Label:
     frames: F32  # on the grid, the chance of a frame of clear glasses
     covered: bool  # by sunglasses, a hand or anything else
+    is_deceptive: bool = False  # its mask says clear where the network sees an occluder
 
     @property
     def glasses(self) -> bool:
@@ -46,7 +47,10 @@ def label(portrait: Portrait, segmenter: Segmenter) -> Label:
     planes = on_grid(portrait)
     occluder, frames = segmenter(grid.to_vector(planes))
     if portrait.mask is not None:
-        return Label(frames, grid.share(marks_on(portrait, GRID) > 0) >= _COVERED)
+        marked = marks_on(portrait, GRID) > 0
+        return Label(
+            frames, grid.share(marked) >= _COVERED, grid.share((occluder > 0.5) & ~marked) >= _COVERED / 2
+        )
     found = np.where(_EYEWEAR > 0, (occluder > _DOUBT) & is_tinted(planes[0]), occluder > _SURE)
     return Label(frames, grid.share(found) >= _COVERED)
 

@@ -51,6 +51,18 @@ class Canvas:
         colour: F32 = colours[np.argsort(colours[:, 1])[2:5]].mean(axis=0)
         return colour
 
+    def relit(self, other: "Canvas") -> F32:
+        """The gains that bring another face's skin to this one's."""
+        gains: F32 = ((self.skin() + 0.03) / (other.skin() + 0.03)).clip(0.3, 3)
+        return gains
+
+    @property
+    def wears_sunglasses(self) -> bool:
+        return bool(
+            np.sum(self.labels[0] * (np.abs(DOWN) < 0.5) * (np.abs(ACROSS) < 1.1))
+            > 0.75 * self.labels[0].sum()
+        )
+
     def colour(self) -> Array:
         """A colour that things have: often near black, white or pale, and otherwise any."""
         kind = self.random.random()

@@ -10,23 +10,23 @@ from streamface.alignment import fit
 from streamface.arrays import F32, F64, Array
 from streamface.face import Layout
 from streamface.geometry import Affine, warp
-from streamface.picture import Picture
 from streamface.stages.deocclusion import grid, segmenter
 from streamface.stages.deocclusion.grid import GRID
 from streamface.stages.deocclusion.shape import OUTLINE
-from streamface.stages.motion import follow
 from streamface.training import lookalikes, occluders
 from streamface.training.bare import Label, has_line_across_nose, marks_on
 from streamface.training.canvas import Canvas, fraction, polygon
+from streamface.training.faults import Camera, misfit, misremembered
 from streamface.training.hands import draw_hand
 from streamface.training.portraits import Portrait
 
 _ROOMY = Layout(40, (140, 170), 1.5)
-_TO_YUV = Picture.of(np.zeros((1, 1, 3), np.uint8)).colours.to_yuv * np.array([255, 255, 255, 1], np.float32)
+_TO_GRID = _ROOMY.to(GRID)
 _OFF_FACE = 0.25  # how much an error counts beside the face, where an occluder is hard to tell from scenery
-# The shares of examples kept for photographs with a marked occluder, and for those with clear glasses.
-_COVERED, _BESPECTACLED = 0.14, 0.1
-_FEATURES = (grid.blob((0, 1.05), (0.42, 0.25), edge=0.2), grid.blob((0, -0.05), (0.7, 0.17), 4, edge=0.15))
+# The shares of examples kept for photographs with a marked occluder, clear glasses, and deceptive looks.
+_COVERED, _BESPECTACLED, _DECEPTIVE = 0.13, 0.1, 0.15
+_FALSE_ALARM = 2.5  # how much more a clear face counts if there is no memory: a needless guess does harm
+_PASSING = (lookalikes.gape, 0.1), (lookalikes.blink, 0.08), (lookalikes.shadow, 0.12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +47,14 @@ class _Crop:
         marks = cv2.convertScaleAbs(marks_on(portrait, _ROOMY), alpha=255)
         return cls(pixels, transform.inverse(portrait.landmarks.mesh), frames, is_bare, marks)
 
-    def view(self, to_grid: Affine) -> F32:
-        return fraction(warp(self.pixels, to_grid.inverse, GRID.size, cv2.INTER_LINEAR))
+    def canvas(self, to_grid: Affine, scenery: Array, random: np.random.Generator) -> Canvas:
+        """The face on the grid, with its real occluders labelled."""
+        pixels = fraction(warp(self.pixels, to_grid.inverse, GRID.size, cv2.INTER_LINEAR))
+        labels = np.stack([self.marked(to_grid) > 191, np.zeros(grid.SHAPE)], dtype=np.float32)
+        return Canvas(pixels, labels, to_grid(self.mesh), scenery, random)
 
-    def marked(self, to_grid: Affine) -> tuple[Array, Array]:
-        """On the grid: where a real occluder is, and where that is known either way."""
-        marks = warp(self.marks, to_grid.inverse, GRID.size, cv2.INTER_NEAREST)
-        return marks > 191, (marks > 191) | (marks < 64)
+    def marked(self, to_grid: Affine) -> F32:
+        return warp(self.marks, to_grid.inverse, GRID.size, cv2.INTER_NEAREST)
 
 
 class Examples:
@@ -62,50 +63,44 @@ class Examples:
     def __init__(self, portraits: Sequence[tuple[Portrait, Label | None]], seed: int) -> None:
         self._random = np.random.default_rng(seed)
         self._crops = [_Crop.of(*portrait) for portrait in portraits]
-        self._covered = [crop for crop in self._crops if grid.share(crop.marked(_ROOMY.to(GRID))[0]) > 0.01]
-        self._bespectacled = [crop for crop in self._crops if crop.frames is not None]
+        self._covered = [crop for crop in self._crops if grid.share(crop.marked(_TO_GRID) > 191) > 0.03]
+        bespectacled = [crop for crop in self._crops if crop.frames is not None]
+        labels = (label for _, label in portraits)
+        deceptive = [
+            crop for crop, label in zip(self._crops, labels, strict=True) if label and label.is_deceptive
+        ]
+        self._rare = (bespectacled, _BESPECTACLED), (deceptive, _DECEPTIVE), (self._covered, _COVERED)
         self._hands = [draw_hand(self._random) for _ in range(min(4 * len(portraits), 1000))]
 
     def draw(self) -> tuple[F32, F32, F32]:
         """Return the network's input, and the (height, width, 2) labels and their weights."""
         random = self._random
         crop, other = (self._crops[index] for index in random.integers(len(self._crops), size=2))
-        for rare, share in (self._bespectacled, _BESPECTACLED), (self._covered, _COVERED):
+        for rare, share in self._rare:
             if rare and random.random() < share:
                 crop = rare[random.integers(len(rare))]
-        to_grid = _misfit(random, 2.5 if random.random() < 0.3 else 1) @ _ROOMY.to(GRID)
-        mesh = to_grid(crop.mesh)
-        canvas = Canvas(
-            crop.view(to_grid), np.zeros((2, *grid.SHAPE), np.float32), mesh, other.pixels, random
-        )
-        canvas.labels[0], is_known = crop.marked(to_grid)
-        is_covered = grid.share(canvas.labels[0]) > 0
-        if not is_covered and canvas.chance(0.06):
-            lookalikes.beard(canvas)
-        frames_known = not is_covered and _put_on_glasses(canvas, crop, to_grid)
-        if canvas.labels[1].any() and canvas.chance(0.6):
-            lookalikes.coating(canvas)
-        if not is_covered and canvas.chance(0.25 if canvas.labels[1].any() else 0.08):
-            lookalikes.sunken_eyes(canvas)
+        to_grid = misfit(random, 2.5 if random.random() < 0.3 else 1) @ _TO_GRID
+        canvas, stranger = (each.canvas(to_grid, other.pixels, random) for each in (crop, other))
+        is_known, is_covered = np.abs(crop.marked(to_grid) - 128) > 63, grid.share(canvas.labels[0]) > 0
+        if canvas.wears_sunglasses and other.is_bare and canvas.chance(0.6):
+            lookalikes.unshade(canvas, stranger)
+        frames_known = not is_covered and _dress(canvas, crop, to_grid)
         remembered = canvas.pixels.copy() if canvas.chance(0.15 if is_covered else 0.55) else None
-        for distraction, chance in (
-            (lookalikes.gape, 0.1),
-            (lookalikes.blink, 0.08),
-            (lookalikes.shadow, 0.12),
-        ):
+        for distraction, chance in _PASSING:
             if not is_covered and canvas.chance(chance):
                 distraction(canvas)
         if not is_covered or canvas.chance(0.3):
             self._occlude(canvas, remembered is not None, is_covered or bool(canvas.labels[1].any()))
         canvas.labels[1] *= 1 - canvas.labels[0]
-        camera = _Camera.choose(canvas)
+        camera = Camera.choose(canvas)
         face, expected = camera.shoot(canvas.pixels, random), None
         if remembered is not None:
             if canvas.chance(0.04):  # an occluder that slipped into the memory is an occluder still
                 remembered += random.random() * (canvas.pixels - remembered)
-            expected = camera.shoot(_misremembered(canvas, remembered, other.view(to_grid)), None)
-        weight = _OFF_FACE + (1 - _OFF_FACE) * polygon(mesh[OUTLINE])
-        weights = np.dstack([weight * np.maximum(is_known, canvas.labels[0]), weight * frames_known])
+            expected = camera.shoot(misremembered(canvas, remembered, stranger.pixels), None)
+        weight = _OFF_FACE + (1 - _OFF_FACE) * polygon(canvas.mesh[OUTLINE])
+        alarm = _FALSE_ALARM if expected is None and not canvas.labels[0].any() else 1
+        weights = np.dstack([alarm * weight * np.maximum(is_known, canvas.labels[0]), weight * frames_known])
         labels = np.dstack(list(canvas.labels))
         return segmenter.features(face, expected), labels[:, :: camera.mirror], weights[:, :: camera.mirror]
 
@@ -123,39 +118,21 @@ class Examples:
             occluders.thing(canvas)
         if canvas.chance(0.05):
             occluders.microphone(canvas)
-        if self._covered and canvas.chance(0.15):
+        if self._covered and canvas.chance(0.08):
             lender = self._covered[self._random.integers(len(self._covered))]
-            place = _ROOMY.to(GRID)
-            occluders.borrowed(canvas, lender.view(place), lender.marked(place)[0], place(lender.mesh))
+            occluders.borrowed(canvas, lender.canvas(_TO_GRID, canvas.scenery, self._random))
 
 
-@dataclass(frozen=True, eq=False)
-class _Camera:
-    colours: F32  # (3, 4), from RGB to YUV
-    blur: float
-    noise: float
-    mirror: int  # 1, or -1 to flip
-
-    @classmethod
-    def choose(cls, canvas: Canvas) -> "_Camera":
-        colours = _TO_YUV.copy()
-        colours[:, :3] *= canvas.random.normal(1, 0.04, 3) * canvas.between(0.7, 1.2)
-        colours[1:, :3] *= 0 if canvas.chance(0.12) else canvas.between(0.45, 1.2)
-        if canvas.chance(0.25):  # haze
-            colours[:, :3] *= (contrast := canvas.between(0.5, 1))
-            colours[0, 3] += (1 - contrast) * canvas.between(0.1, 0.6)
-        if canvas.chance(0.15):  # against the light, or in the dark
-            colours[:, :3] *= canvas.between(0.25, 0.6)
-        blur = canvas.between(0.8, 2) if canvas.chance(0.2) else canvas.between(0.3, 0.7)
-        return cls(colours, blur, canvas.random.exponential(0.006), canvas.random.choice([1, -1]))
-
-    def shoot(self, pixels: F32, random: np.random.Generator | None) -> F32:
-        """Return a vector of the grid, with noise if there is a generator for it."""
-        yuv = cv2.transform(grid.blurred(pixels[:, :: self.mirror].clip(0, 1), self.blur), self.colours)
-        vector = grid.to_vector(tuple(np.asarray(plane, np.float32) for plane in cv2.split(yuv)))
-        if random is not None:
-            vector[: grid.FACE.size] += self.noise * 3.5 * (random.random(grid.FACE.size, np.float32) - 0.5)
-        return vector
+def _dress(canvas: Canvas, crop: _Crop, to_grid: Affine) -> Array | bool:
+    """Draw what lasts, and is no occluder. Return where the frames' label is known."""
+    if canvas.chance(0.06):
+        lookalikes.beard(canvas)
+    frames_known = _put_on_glasses(canvas, crop, to_grid)
+    if canvas.labels[1].any() and canvas.chance(0.6):
+        lookalikes.coating(canvas)
+    if canvas.chance(0.25 if canvas.labels[1].any() else 0.08):
+        lookalikes.sunken_eyes(canvas)
+    return frames_known
 
 
 def _put_on_glasses(canvas: Canvas, crop: _Crop, to_grid: Affine) -> Array | bool:
@@ -164,35 +141,10 @@ def _put_on_glasses(canvas: Canvas, crop: _Crop, to_grid: Affine) -> Array | boo
     Real frames, taught as no frames, would teach the network to tell them from drawn ones.
     """
     if crop.frames is not None:
-        chance = warp(crop.frames, _ROOMY.to(GRID) @ to_grid.inverse, GRID.size, cv2.INTER_LINEAR)
+        chance = warp(crop.frames, _TO_GRID @ to_grid.inverse, GRID.size, cv2.INTER_LINEAR)
         canvas.labels[1] = chance > 0.35
         return (chance > 0.35) | (chance < 0.03)
     if canvas.chance(0.25):
         occluders.glasses(canvas, dark=False)
         return True
     return crop.is_bare
-
-
-def _misfit(random: np.random.Generator, size: float) -> Affine:
-    """The error of four points, about the point between the eyes."""
-    (x, y), turn = GRID.origin, random.normal(0, 0.025 * size)
-    across, down, right, lower = random.normal(0, size, 4) * (0.03, 0.055, 1, 1)
-    return Affine.of(1 + across, -turn, x + right, turn, 1 + down, y + lower) @ Affine.shift(-x, -y)
-
-
-def _misremembered(canvas: Canvas, face: F32, stranger: F32) -> F32:
-    """What a track expects is never quite its face: the pose, the expression and the light all differ."""
-    for region, chance in zip((*_FEATURES, 1 - grid.FACE), (0.5, 0.3, 0.2), strict=True):
-        if canvas.chance(chance):
-            ours, theirs = (
-                np.array(cv2.mean(view, (region > 0).view(np.uint8))[:3]) for view in (face, stranger)
-            )
-            matched = stranger * ((ours + 0.02) / (theirs + 0.02)).astype(np.float32)
-            face = face + (region * canvas.between(0.4, 1))[..., None] * (matched - face)
-    pixels = canvas.random.choice([0.3, 0.7, 1.5, 3], p=[0.3, 0.3, 0.25, 0.15])
-    views = [canvas.random.normal(0, pixels / 96, (5, 4, 2)).astype(np.float32) for _ in range(2)]
-    face = (
-        follow(face, views[0], cv2.INTER_LINEAR) + follow(face, views[0] + 0.6 * views[1], cv2.INTER_LINEAR)
-    ) / 2
-    lit: F32 = face * (1 + canvas.random.exponential(0.035) * canvas.field(4, 4))[..., None]
-    return lit

@@ -38,6 +38,16 @@ def coating(canvas: Canvas) -> None:
     canvas.darken(canvas.labels[1] * canvas.between(0, 0.7))
 
 
+def unshade(canvas: Canvas, stranger: Canvas) -> None:
+    """Let a stranger's eyes show through real sunglasses, so that the lenses decide, not the frame."""
+    rim = 2 * int(canvas.random.integers(2, 5)) + 1
+    glass = cv2.erode(canvas.labels[0], cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (rim, rim)))
+    eyes = stranger.pixels * canvas.relit(stranger) * canvas.between(0.5, 1)
+    eyes += canvas.between(0, 0.5) * (blurred(eyes, 2).mean(axis=2, keepdims=True) - eyes)
+    canvas.paint(blurred(np.asarray(glass, np.float32), 0.8) * canvas.between(0.7, 1), eyes)
+    canvas.labels[0] = 0
+
+
 def beard(canvas: Canvas) -> None:
     mesh = canvas.mesh
     jaw = mesh[1] + (mesh[JAW[1:-1]] - mesh[1]) * (1, canvas.between(1, 1.3))

@@ -1,13 +1,11 @@
 """Drawn occluders. Numbers in brackets are mesh points."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
-from streamface.arrays import F32, F64, Array
+from streamface.arrays import F32, F64
 from streamface.geometry import Affine, warp
-from streamface.stages.deocclusion.grid import ACROSS, DOWN, GRID, SHAPE, blurred
+from streamface.stages.deocclusion.grid import ACROSS, GRID, SHAPE, blurred
 from streamface.training import hands
 from streamface.training.canvas import JAW, Canvas, circle, polygon, rounded, stroke
 
@@ -76,17 +74,19 @@ def microphone(canvas: Canvas) -> None:
     canvas.cover(ball, _bulging(canvas, ball, grain[..., None] * grey.astype(np.float32)))
 
 
-def borrowed(canvas: Canvas, pixels: F32, marks: Array, mesh: F64) -> None:
-    """Cut a real occluder out of another face on the grid. Sunglasses stay over the eyes; the rest moves."""
-    is_worn = np.sum(marks * (np.abs(DOWN) < 0.5)) > 0.7 * marks.sum()
+def borrowed(canvas: Canvas, lender: Canvas) -> None:
+    """Cut a real occluder out of another face. Sunglasses stay over the eyes; the rest moves."""
+    is_worn = lender.wears_sunglasses
     turn, zoom = canvas.random.normal((0, 1), (0.01, 0.04) if is_worn else (0.3, 0.12))
     shift = canvas.random.normal(0, 0.5, 2) if is_worn else canvas.random.normal((0, -6), 9)
-    (x, y), (to_x, to_y) = mesh[168 if is_worn else 14], canvas.mesh[168 if is_worn else 14] + shift
-    back = Affine.of(zoom, -turn, x, turn, zoom, y) @ Affine.shift(-to_x, -to_y)
-    opacity = warp(marks.astype(np.float32), back, GRID.size, cv2.INTER_LINEAR)
-    relight = (canvas.skin() + 0.03) / (replace(canvas, pixels=pixels, mesh=mesh).skin() + 0.03)
-    look = warp(pixels, back, GRID.size, cv2.INTER_LINEAR) * relight.clip(0.4, 2) ** canvas.between(0.5, 1)
-    canvas.cover((2 * blurred(opacity, 1.2) - 1).clip(0, 1), look)
+    (x, y), (to_x, to_y) = (each.mesh[168 if is_worn else 14] for each in (lender, canvas))
+    back = Affine.of(zoom, -turn, x, turn, zoom, y) @ Affine.shift(-to_x - shift[0], -to_y - shift[1])
+    opacity, look = (
+        warp(each, back, GRID.size, cv2.INTER_LINEAR) for each in (lender.labels[0], lender.pixels)
+    )
+    canvas.cover(
+        (2 * blurred(opacity, 1.2) - 1).clip(0, 1), look * canvas.relit(lender) ** canvas.between(0.5, 1)
+    )
 
 
 def face_mask(canvas: Canvas) -> None:
