@@ -98,7 +98,8 @@ def sample(plane: Array, to_plane: Affine, size: Size, interpolation: int) -> F3
         cut, to_cut, step = halved(cut), Affine.zoom(0.5, 0.5) @ to_cut, step / 2
     if step >= _ALIASING_STEP and interpolation == cv2.INTER_CUBIC:
         lanczos = np.sinc(_TAPS / step) * np.sinc(_TAPS / (_KERNEL_REACH + 1))
-        cut = cv2.sepFilter2D(cut, -1, lanczos / lanczos.sum(), lanczos / lanczos.sum())
+        lanczos /= lanczos.sum()
+        cut = np.asarray(cv2.sepFilter2D(cut, -1, lanczos, lanczos), np.float32)
     return warp(cut, to_cut, size, interpolation)
 
 

@@ -15,9 +15,8 @@ from streamface.training.optimizer import descend
 from streamface.training.portraits import Portrait
 from streamface.training.torch_ops import TorchOps
 
-STEPS = 8800
 _BATCH = 16
-_RATE = 4e-3
+_RATE = 3e-3
 _FIRST_ROUND = 0.25  # of the steps
 _FRAME_WEIGHT = 2.5  # frames are thin, and would otherwise count for little
 
@@ -25,8 +24,8 @@ _FRAME_WEIGHT = 2.5  # frames are thin, and would otherwise count for little
 def train_segmenter(
     portraits: Sequence[Portrait],
     folder: Path,
+    steps: int,
     seed: int = 0,
-    steps: int = STEPS,
     progress: Callable[[int, float], None] = lambda step, loss: None,
 ) -> None:
     """Learn from drawn and marked occluders, and tell `progress` of each step and its loss.

@@ -108,7 +108,7 @@ def _fit(
     from streamface.training.deoccluder import train_deoccluders
     from streamface.training.hallucinator import DESIGNS, train_hallucinator
     from streamface.training.paper import train_paper_hallucinator
-    from streamface.training.segmenter import STEPS, train_segmenter
+    from streamface.training.segmenter import train_segmenter
 
     def telling(task: str, total: int) -> Callable[[int, float], None]:
         return lambda step, loss: watch(Step(task, step, total))
@@ -117,7 +117,6 @@ def _fit(
         start, progress = starts.get(design.name), telling(design.name, steps)
         train_hallucinator(design, portraits, folder, steps=steps, seed=seed, start=start, progress=progress)
     if not starts:
-        steps = min(steps, STEPS)
-        train_segmenter(portraits, folder, seed, steps, telling("segmenter", steps))
+        train_segmenter(portraits, folder, steps, seed, telling("segmenter", steps))
         train_deoccluders(portraits, folder, seed)
         train_paper_hallucinator(portraits, folder, seed)

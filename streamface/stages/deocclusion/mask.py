@@ -27,10 +27,10 @@ def steadied(chance: F32, last: F32 | None) -> F32:
     return chance if last is None else np.maximum(chance, chance + _KEPT * (last - chance))
 
 
-def is_clear(chance: F32, is_choosy: bool) -> bool:
-    """Whether a view is fit to learn. To be choosy is to refuse an occluder beside the face too."""
+def is_clear(chance: F32) -> bool:
+    """Whether a view is fit to learn. An occluder beside the face would be painted back with it."""
     suspect = chance > 0.6
-    return grid.share(suspect) < 0.01 and not (is_choosy and suspect.mean() > 0.02)
+    return grid.share(suspect) < 0.01 and bool(suspect.mean() < 0.02)
 
 
 def occluders(chance: F32, last: F32 | None) -> F32 | None:

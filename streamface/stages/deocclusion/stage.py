@@ -69,9 +69,7 @@ class Deoccluder:
         if hidden is None or not hidden.any():
             state = replace(state, chance=chance, mending=None)
             # Only `auto` knows that a face is bare.
-            is_clear = (
-                self._what == "auto" and chance is not None and mask.is_clear(chance, bool(state.gallery))
-            )
+            is_clear = self._what == "auto" and chance is not None and mask.is_clear(chance)
             is_whole = grid.share(inside) >= _IN_FRAME
             return untouched, _learn(state, view) if is_clear and is_whole else replace(state, waiting=None)
 
