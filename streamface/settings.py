@@ -1,12 +1,12 @@
 """The options that every interface shares. This module imports nothing heavy."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
-from math import inf, isfinite
+from math import isfinite
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from streamface.errors import StreamfaceError
 
@@ -49,28 +49,40 @@ class Settings:
             if getattr(self, name) not in choices:
                 raise StreamfaceError(f"{name} must be {' or '.join(choices)}, not {getattr(self, name)!r}")
         for name in ["reference", "stages", "track"]:
-            value = () if getattr(self, name) is None else getattr(self, name)
-            is_many = isinstance(value, Iterable) and not isinstance(value, str)
-            object.__setattr__(self, name, tuple(value) if is_many else (value,))
+            object.__setattr__(self, name, listed(getattr(self, name)))
+        if self.deocclude is False:  # type: ignore[comparison-overlap]  # a natural way to say None
+            object.__setattr__(self, "deocclude", None)
+        self._check_files()
+        self._check_choice()
+        if self.points is not None:
+            _check_points(self.points)
+
+    def _check_files(self) -> None:
+        given = [
+            (name, value) for name in ("deocclude", "models") if (value := getattr(self, name)) is not None
+        ]
+        for name, value in *given, *(("reference", path) for path in self.reference):
+            if not isinstance(value, str | os.PathLike):
+                raise StreamfaceError(f"{name} must be a string or a path, not {type(value).__name__}")
         # Path.is_file would raise at a name that is too long, or in a forbidden folder.
         if self.deocclude and self.deocclude not in OCCLUDERS and not os.path.isfile(self.deocclude):  # noqa: PTH113
             known = ", ".join(OCCLUDERS)
             raise StreamfaceError(f"deocclude must be {known} or a mask's file, not {str(self.deocclude)!r}")
         if self.reference and not (self.deocclude and self.method == "stream"):
             raise StreamfaceError("reference needs deocclude, and the method stream")
-        if self.max_faces is not None and not _counts(self.max_faces):
+
+    def _check_choice(self) -> None:
+        if self.max_faces is not None and not is_count(self.max_faces):
             raise StreamfaceError(f"max-faces must be a whole number, at least 1, not {self.max_faces!r}")
-        if not all(map(_counts, self.track)):
+        if not all(map(is_count, self.track)):
             raise StreamfaceError(
                 f"a track is a whole number from 1 up, not {', '.join(map(repr, self.track))}"
             )
-        if not 0 <= self.min_face < inf:
-            raise StreamfaceError(f"min-face must be at least 0, not {self.min_face}")
+        if not (are_numbers([self.min_face], 1) and self.min_face >= 0):
+            raise StreamfaceError(f"min-face must be a number, at least 0, not {self.min_face!r}")
         box = self.region
-        if box is not None and not (len(box) == 4 and all(map(isfinite, box)) and min(box[2:]) > 0):
+        if box is not None and not (are_numbers(box, 4) and min(box[2:]) > 0):
             raise StreamfaceError("region must be x, y, width, height, with a width and height above 0")
-        if self.points is not None:
-            _check_points(self.points)
 
     @property
     def model_folder(self) -> Path | None:
@@ -97,12 +109,27 @@ def _number(name: str, value: float | str, least: float, most: float, other: str
     raise StreamfaceError(f"{name} must be {other}a number from {least} to {most}, not {value!r}")
 
 
-def _counts(value: object) -> bool:
+def listed(value: Any) -> tuple[Any, ...]:
+    """Read an option that may be None, one item or many."""
+    if value is None:
+        return ()
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+
+
+def is_count(value: object) -> bool:
     return isinstance(value, Integral) and int(value) >= 1
 
 
+def are_numbers(values: Any, count: int) -> bool:
+    """Tell whether these are so many finite numbers."""
+    try:
+        return len(values) == count and all(map(isfinite, values))
+    except TypeError:
+        return False
+
+
 def _check_points(points: Sequence[Sequence[float]]) -> None:
-    if len(points) != 4 or not all(len(point) == 2 and all(map(isfinite, point)) for point in points):
+    if not (isinstance(points, Sized) and len(points) == 4 and all(are_numbers(each, 2) for each in points)):
         raise StreamfaceError("points must be four x,y pairs: the eyes, then the corners of the mouth")
     left, right, *corners = (complex(*point) for point in points)
     eyes, drop = right - left, (sum(corners) - left - right) / 2

@@ -17,7 +17,7 @@ from streamface.jobs.planning import plan
 from streamface.jobs.summary import Listener, Outcome, Summary
 from streamface.jobs.targets import check_targets
 from streamface.jobs.task import Task, seconds
-from streamface.settings import Settings
+from streamface.settings import Settings, is_count, listed
 from streamface.video.encoder import Encoding
 from streamface.video.reading import PIPE
 
@@ -50,13 +50,13 @@ def enhance(
     One file that fails raises StreamfaceError. In a batch, which several sources or a folder on either
     side make, the others go on and the summary's `failed` names it.
     """
-    sources = [_path(name) for name in ([source] if isinstance(source, str | os.PathLike) else source)]
+    sources = [_path(name) for name in listed(source)]
     if not sources:
         raise StreamfaceError("name an input")
     if not (output or report or faces or face_clips):
         raise StreamfaceError("name an output, with -o")
-    if jobs is not None and jobs < 1:
-        raise StreamfaceError(f"jobs must be at least 1, not {jobs}")
+    if jobs is not None and not is_count(jobs):
+        raise StreamfaceError(f"jobs must be a whole number, at least 1, not {jobs!r}")
     task = Task(
         sources[0],
         None if output is None else _path(output),
@@ -98,7 +98,7 @@ def _run(
 ) -> Summary:
     is_to_folder = output and (os.fspath(output).endswith(("/", os.sep)) or Path(output).is_dir())
     if len(sources) > 1 or sources[0].is_dir() or is_to_folder:
-        steps = plan(sources, task, (format or "mp4").lower().lstrip("."))
+        steps = plan(sources, task, str(format or "mp4").lower().lstrip("."))
     elif format:
         raise StreamfaceError("format is for batches: one file takes its format from the output's suffix")
     elif not (dry_run or cluster):

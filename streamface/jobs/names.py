@@ -11,9 +11,15 @@ from streamface.errors import StreamfaceError
 Name = str | os.PathLike[str]
 
 
+def text_of(name: Name) -> str:
+    if not isinstance(name, str | os.PathLike):
+        raise StreamfaceError(f"a file's name must be a string or a path, not {type(name).__name__}")
+    return os.fspath(name)
+
+
 def path_of(name: Name, advice: str) -> Path:
     """Refuse what `Path` would take for something else. `advice` is for a URL."""
-    text = os.fspath(name)
+    text = text_of(name)
     if not text:  # an unset shell variable, which would stand for the whole current folder
         raise StreamfaceError("a file's name is empty")
     if scheme := re.match(r"\W*(\w[\w+]+://)", text):  # the rest may hold a password

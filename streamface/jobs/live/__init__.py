@@ -1,10 +1,8 @@
 """`streamface live`, as one call."""
 
 import logging
-import os
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
-from math import inf
 from os import PathLike
 from pathlib import Path
 from threading import Event
@@ -15,11 +13,12 @@ from streamface.geometry import Size
 from streamface.jobs.live.events import Listener, Notice, PreviewReady, Status
 from streamface.jobs.live.outputs import Output, Outputs
 from streamface.jobs.live.run import Report, Run
-from streamface.jobs.names import names_explained, path_of, real
+from streamface.jobs.names import names_explained, path_of, real, text_of
 from streamface.jobs.report import header
 from streamface.jobs.targets import check_file
 from streamface.jobs.task import seconds
 from streamface.pipeline import Pipeline
+from streamface.settings import are_numbers, listed
 from streamface.video.encoder import Encoding
 from streamface.video.live.feed import Feed
 from streamface.video.live.modes import Mode
@@ -56,10 +55,10 @@ def live(
     With none, and no report, there is a preview. `listener` is called from several threads; without one,
     notices are logged. docs/live.md has the other options, and the rest are those of `Settings`.
     """
-    word = str(source) if isinstance(source, int) else os.fspath(source)
+    word = str(source) if isinstance(source, int) else text_of(source)
     if not word:
         raise StreamfaceError("the source's name is empty")
-    named = [outputs] if isinstance(outputs, str | PathLike) or callable(outputs) else list(outputs)
+    named = listed(outputs)
     if not (named or virtual_camera or report or preview):
         if preview is False:
             raise StreamfaceError("name an output")
@@ -98,8 +97,8 @@ def live(
 
 def _mode(size: Size | None, fps: float | None) -> Mode | None:
     mode = Mode(Mode.size if size is None else size, Mode.rate if fps is None else fps)
-    if not all(0 < number < inf for number in (*mode.size, mode.rate)):
-        raise StreamfaceError("size and fps must be above 0")
+    if not (are_numbers(mode.size, 2) and are_numbers([mode.rate], 1) and min(*mode.size, mode.rate) > 0):
+        raise StreamfaceError("size and fps must be above 0: a width and a height, and a number")
     return None if size is None and fps is None else mode
 
 

@@ -53,7 +53,7 @@ class Preview:
             raise StreamfaceError("the preview's token must be at least 20 random letters, digits, - or _")
         try:
             self._socket = socket.create_server((_HOST, port))
-        except (OSError, OverflowError) as error:
+        except (OSError, OverflowError, TypeError) as error:
             cause = os.strerror(error.errno or 0) if isinstance(error, OSError) else "no such port"
             raise StreamfaceError(
                 f"cannot serve the preview on port {port} ({cause}): choose another"
