@@ -11,6 +11,8 @@ from fractions import Fraction
 from threading import Event
 
 import av
+import cv2
+import footage
 import numpy as np
 import pytest
 from live_rig import (
@@ -258,6 +260,8 @@ def test_takes_a_picture_of_any_format_and_odd_size(tmp_path):
     [
         ("taken.mp4", {}, "exists: add --overwrite"),
         ("taken.mp4", {"overwrite": True, "codec": "gif"}, "cannot hold gif"),
+        (["taken.mp4", "out.webm"], {"overwrite": True, "codec": "libx264"}, "cannot hold libx264"),
+        (["out.mp4", "out.webm"], {"preset": "fast"}, "takes no preset"),
         ("in.mp4", {"overwrite": True}, "is the input"),
         ("out.avi", {}, "end its name with"),
         ("nowhere/out.mp4", {}, "no folder"),
@@ -279,6 +283,18 @@ def test_refuses_in_one_line_and_loses_nothing(short, tmp_path, monkeypatch, out
         streamface.live("in.mp4", outputs, **options)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.mp4", "taken.mp4"]
     assert (tmp_path / "taken.mp4").read_text() == "kept"
+
+
+def test_a_reference_that_could_be_either_face_costs_no_file(astronaut, tmp_path):
+    photo, head = tmp_path / "photo.png", astronaut[:256:2, 96:352:2]
+    cv2.imwrite(photo, head[..., ::-1])
+    pair = footage.write(tmp_path / "pair.mp4", [np.hstack([head, head])] * 2)
+    (tmp_path / "taken.mkv").write_text("kept")
+    outputs, report = [tmp_path / "out.mp4", tmp_path / "taken.mkv"], tmp_path / "report.jsonl"
+    with pytest.raises(StreamfaceError, match="the faces here are 1, 2"):
+        streamface.live(pair, outputs, report=report, overwrite=True, deocclude="auto", reference=photo)
+    assert footage.names(tmp_path) == ["pair.mp4", "photo.png", "taken.mkv"]
+    assert (tmp_path / "taken.mkv").read_text() == "kept"
 
 
 def test_steering_keeps_the_tracks_and_the_other_stages_memory(hello_frames):

@@ -1,7 +1,10 @@
 """Choose and set up the video encoder."""
 
+import io
 import struct
 from dataclasses import dataclass
+from fractions import Fraction
+from numbers import Real
 
 import av
 from av.codec.codec import UnknownCodecError, find_best_pix_fmt_of_list
@@ -40,17 +43,25 @@ class Encoding:
     is_realtime: bool = False  # hold no frame back, and let a viewer join within two seconds
 
     def __post_init__(self) -> None:
+        if not isinstance(self.crf, Real | None):
+            raise StreamfaceError(f"crf must be a number, not {self.crf!r}")
         try:
-            if self.codec and av.Codec(self.codec, "w").type != "video":
+            if self.codec and av.Codec(str(self.codec), "w").type != "video":
                 raise UnknownCodecError
         except UnknownCodecError:
             choices = ", ".join([*_DEFAULTS, "ffv1", "prores_ks"])
             raise StreamfaceError(f"there is no video encoder {self.codec!r}: try {choices}") from None
 
-    def codec_for(self, container_format: str, form: Form) -> av.Codec:
+    def check(self, container_format: str, bits: int) -> None:
+        """Refuse what a format or its codec cannot take at any size. No file is touched."""
+        codec = self.codec_for(container_format, bits)
+        self.options_for(codec)
+        _add_stream(av.open(io.BytesIO(), "w", container_format), codec, None, {})
+
+    def codec_for(self, container_format: str, bits: int) -> av.Codec:
         # Few players take H.264 in ten bits, and PyAV's VP9 has only eight.
         usual, deep = ("libvpx-vp9", "libsvtav1") if container_format == "webm" else ("libx264", "libx265")
-        return av.Codec(self.codec or (deep if form.bits > 8 else usual), "w")
+        return av.Codec(self.codec or (deep if bits > 8 else usual), "w")
 
     def options_for(self, codec: av.Codec) -> dict[str, str]:
         known = {option.name for option in codec.create().supported_options.private}
@@ -72,13 +83,9 @@ class Encoder:
 
     def __init__(self, container: OutputContainer, form: Form, encoding: Encoding) -> None:
         kind = container.format.name
-        codec = encoding.codec_for(kind, form)
+        codec = encoding.codec_for(kind, form.bits)
         options = encoding.options_for(codec) | _bitstream_options(codec.name, form)
-        try:
-            stream = container.add_stream(codec.name, form.rate, options)
-        except ValueError:
-            raise StreamfaceError(f"the format {kind} cannot hold {codec.name}") from None
-        assert isinstance(stream, VideoStream)
+        stream = _add_stream(container, codec, form.rate, options)
         self.stream, self._form, self._pix_fmt = stream, form, _pixel_format(codec, form)
         self._durations: dict[int | None, int] = {}
         self._key_frame: int | None = None
@@ -129,6 +136,17 @@ class Encoder:
         if self._key_frame is None or (pts - self._key_frame) * self._form.time_base >= KEY_FRAME_SECONDS:
             self._key_frame, frame.pict_type = pts, PictureType.I
         return frame
+
+
+def _add_stream(
+    container: OutputContainer, codec: av.Codec, rate: Fraction | None, options: dict[str, str]
+) -> VideoStream:
+    try:
+        stream = container.add_stream(codec.name, rate, options)
+    except ValueError:
+        raise StreamfaceError(f"the format {container.format.name} cannot hold {codec.name}") from None
+    assert isinstance(stream, VideoStream)
+    return stream
 
 
 def _pixel_format(codec: av.Codec, form: Form) -> str:

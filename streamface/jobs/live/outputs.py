@@ -10,7 +10,7 @@ from pathlib import Path
 import av
 
 from streamface.errors import StreamfaceError
-from streamface.jobs.names import real
+from streamface.jobs.names import real, text_of
 from streamface.jobs.targets import check_file
 from streamface.video.encoder import Encoding
 from streamface.video.form import Form
@@ -66,6 +66,8 @@ class Outputs:
             raise StreamfaceError("codec, preset and crf are for recordings and URLs, and none is named")
         crf = _LIVE_CRF if encoding.codec is None and encoding.crf is None else encoding.crf
         self._encoding = replace(encoding, crf=crf, is_realtime=True)
+        for path in self.files:  # now, or one would be begun before the next is refused
+            self._encoding.check(CONTAINERS[path.suffix.lower()], bits=8)
         if virtual_camera:
             check_installed()
 
@@ -106,7 +108,7 @@ def explained(path: Path) -> Iterator[None]:
 def _target(output: Output) -> Address | Path | Callback:
     if callable(output):
         return output
-    word = os.fspath(output)
+    word = text_of(output)
     if address := address_in(word):
         if address.scheme not in FORMATS:
             raise StreamfaceError(f"cannot publish to {address}: a URL must be {', '.join(FORMATS)}")

@@ -15,9 +15,11 @@ from streamface.jobs.live.outputs import Outputs
 from streamface.jobs.live.restorer import Restorer
 from streamface.jobs.report import Line, entry
 from streamface.pipeline import Pipeline
+from streamface.video.form import Form
 from streamface.video.limits import check_size
 from streamface.video.live.feed import Feed
 from streamface.video.live.outlet import Outlet, finish
+from streamface.video.live.soundtrack import Soundtrack
 
 if TYPE_CHECKING:
     from streamface.jobs.live.preview import Preview
@@ -80,9 +82,13 @@ class Run:
         shots = feed.shots(self.stop)
         if (first := next(shots, None)) is None:
             return Status()
-        restorer = self._begin(feed)
+        size = self.pipeline.output_size(*feed.form.size)
+        check_size("the output", *size, is_still=False)
+        restorer = Restorer(self.pipeline, feed, size, shed=self.shed)
         for shot in chain([first], shots):
             result = restorer.restore(shot)
+            if shot is first:  # only now, so that a run which its first frame stops touches no file
+                self._open(replace(feed.form, size=size), feed.soundtrack)
             assert isinstance(result.image, av.VideoFrame)
             for outlet in self._outlets:
                 outlet.mailbox.put(result.image)
@@ -101,10 +107,8 @@ class Run:
                 break
         return restorer.status
 
-    def _begin(self, feed: Feed) -> Restorer:
-        size = self.pipeline.output_size(*feed.form.size)
-        check_size("the output", *size, is_still=False)
-        for outlet in self.outputs.open(replace(feed.form, size=size), feed.soundtrack, self.tell):
+    def _open(self, form: Form, sound: Soundtrack | None) -> None:
+        for outlet in self.outputs.open(form, sound, self.tell):
             self._outlets.append(outlet)  # one by one, so that each is closed if the next fails
         if self.report:
             logbook = Logbook(self.report.path, overwrite=self.report.overwrite)
@@ -112,7 +116,6 @@ class Run:
             self._logs[0].mailbox.put(self.report.header)
         if self.preview:
             self.preview.serve()
-        return Restorer(self.pipeline, feed, size, shed=self.shed)
 
     def _announce(self, status: Status) -> None:
         if status.is_shedding != self._is_shedding:
