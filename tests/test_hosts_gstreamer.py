@@ -80,6 +80,18 @@ def test_a_size_asked_for_downstream_chooses_the_sources(scale, width, height):
     assert "width=(int)32, height=(int)24" in printed
 
 
+@pytest.mark.parametrize(("asked", "colours"), [("", "bt601"), (",colorimetry=bt709", "bt709")])
+def test_untagged_video_keeps_the_colours_of_its_old_size_unless_others_are_asked_for(asked, colours):
+    line = (
+        f"gst-launch-1.0 -v fakesrc num-buffers=1 sizetype=fixed sizemax={320 * 360} filltype=zero"
+        " ! video/x-raw,format=I420,width=320,height=240,framerate=1/1"
+        f" ! streamface name=it scale=4 ! video/x-raw{asked} ! fakesink"
+    )
+    printed = subprocess.check_output(line.split(), env=os.environ | environment.variables(), text=True)
+    [caps] = [line for line in printed.splitlines() if "it.GstPad:src" in line]
+    assert f"colorimetry=(string){colours}" in caps
+
+
 def test_interlaced_video_is_refused_with_the_remedy(tmp_path):
     with pytest.raises(StreamfaceError, match="put deinterlace before streamface"):
         gstreamer_play(clip(1), tmp_path, {}, caps="interlaced=true")

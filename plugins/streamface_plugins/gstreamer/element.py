@@ -77,6 +77,15 @@ class Element(GstBase.BaseTransform):  # type: ignore[misc]
                 others.append_structure(other)
         return wanted.intersect_full(others, Gst.CapsIntersectMode.FIRST) if wanted else others
 
+    def do_fixate_caps(self, direction: Gst.PadDirection, caps: Gst.Caps, others: Gst.Caps) -> Gst.Caps:
+        """Name the colours of untagged video, since GStreamer guesses them from the size, which we change."""
+        if direction == Gst.PadDirection.SINK and not caps.get_structure(0).has_field("colorimetry"):
+            info = GstVideo.VideoInfo.new_from_caps(caps)  # held, as `colorimetry` points into it
+            assumed = info.colorimetry.to_string()
+            tagged = others.intersect(Gst.Caps(f"video/x-raw, colorimetry=(string){assumed}"))
+            others = others if tagged.is_empty() else tagged
+        return others.fixate()
+
     def do_transform_size(
         self, direction: Gst.PadDirection, caps: Gst.Caps, size: int, others: Gst.Caps
     ) -> tuple[bool, int]:
