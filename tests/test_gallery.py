@@ -149,6 +149,16 @@ def test_without_an_output_no_frame_is_made_and_few_faces_are_restored(tmp_path,
     assert sizes and all(width < height for width, height in sizes)
 
 
+def test_only_the_references_own_track_gets_it_in_its_command(tmp_path):
+    alone, both = walkers()[5], walkers()[4]
+    cv2.imwrite(photo := tmp_path / "photo.png", alone[..., ::-1])
+    clip = write(tmp_path / "in.mp4", [alone] * 2 + [both] * 8, rate=RATE)
+    streamface.enhance(clip, faces=tmp_path / "found", deocclude="auto", reference=photo)
+    _, (first, second) = listed(tmp_path / "found")["in.mp4"]
+    assert str(photo) in first["command"]
+    assert "--deocclude auto" in second["command"] and "--reference" not in second["command"]
+
+
 def test_merit_prefers_a_large_sharp_uncovered_face():
     clear = staged(("astronaut", 160, 80, 20))
     [sighting] = still(clear)

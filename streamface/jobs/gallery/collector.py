@@ -52,6 +52,7 @@ class Collector:
         self._needs_every_frame = self._makes_clips or bool(task.settings.deocclude)
         self._pipeline = Pipeline(**report.settings_of(task.settings))
         self._candidates: dict[int, _Candidate] = {}
+        self._first_track: int | None = None  # to be restored, which is the one that gets any reference
         self._frames, self._time = 0, 0.0
         self.shelved = 0
         self._shelf = Shelf.of(task)
@@ -91,6 +92,7 @@ class Collector:
     def _consider(self, frame: int, scene: Scene, sighting: Sighting, before: Face, after: Face) -> None:
         candidate = self._candidates[sighting.track]
         candidate.run += 1
+        self._first_track = self._first_track or sighting.track
         fusion = _UNFUSED + (1 - _UNFUSED) * (min(candidate.run, _FUSED) - 1) / (_FUSED - 1)
         worth = candidate.merit * fusion * (1 - after.done.get("filled", 0))
         if worth > candidate.worth:
@@ -114,6 +116,8 @@ class Collector:
         png = candidate.view.png(caption, task.settings.strength, float(self._form.aspect), self._job)
         replace_file(self._shelf.picture(track), png)
         output = f"{name}-track-{track}{self._suffix}"
+        if track != self._first_track:  # or its command would give it another person's face
+            task = replace(task, settings=replace(task.settings, reference=()))
         self._shelf.add(
             {
                 "track": track,
