@@ -21,6 +21,12 @@ class Landmarks:
     def eye_distance(self) -> float:
         return float(np.hypot(*(self.points[1] - self.points[0])))
 
+    @property
+    def span(self) -> float:
+        """A steadier size: a turn brings the eyes together and a nod the mouth to them, but seldom both."""
+        eyes, mouth = self.points.reshape(2, 2, 2).mean(axis=1)
+        return max(self.eye_distance, float(np.hypot(*(mouth - eyes))))
+
 
 @dataclass(frozen=True, eq=False)
 class Sighting:

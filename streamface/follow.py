@@ -73,9 +73,7 @@ def _framing(sightings: Sequence[Sighting], size: Size) -> F64:
         return _WHOLE
     corners = []
     for sighting in sightings:
-        eyes, mouth = sighting.landmarks.points.reshape(2, 2, 2).mean(1)
-        # A turn brings the eyes together and a nod the mouth to them, but seldom both.
-        unit = max(sighting.landmarks.eye_distance, float(np.hypot(*(mouth - eyes))))
+        eyes, unit = sighting.landmarks.points[:2].mean(axis=0), sighting.landmarks.span
         corners += [eyes - (_BESIDE * unit, _ABOVE * unit), eyes + np.array([_BESIDE, _BELOW]) * unit]
     least, most = np.min(corners, 0) / size, np.max(corners, 0) / size
     zoom = min(max(1 / float(np.max(most - least)), 1), MOST_ZOOM)

@@ -103,7 +103,7 @@ class Pipeline:
         """Restore a scene's faces into a new frame, of `size` or else of the size that `scale` gives.
 
         To save work, `finest` caps the pixels between a normalized face's eyes. A weight of 0 costs nothing.
-        A host saves a copy by giving its own memory, of that size, to paint `into`.
+        A host saves a copy by giving its own memory to paint `into`: then only the result's `faces` hold.
         """
         width, height = scene.picture.size
         size = size or self.output_size(width, height)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from math import inf
 
-from streamface.detection.hindsight import FADE
+from streamface.detection.hindsight import FADE, USUAL_STEP
 from streamface.face import Scene, Sighting
 from streamface.settings import Settings
 
@@ -11,7 +11,6 @@ from streamface.settings import Settings
 _SHRINKING = 0.8  # of `min_face`, or of a rival's size: a turn of the head does this much
 _STRAYING = 0.5  # eye distances outside the region
 _HIDING = 0.5  # seconds, for which its place among the largest is held
-_USUAL_STEP = 1 / 30  # seconds between frames that have the same time
 
 
 @dataclass
@@ -42,7 +41,7 @@ class Selector:
         settings = self._settings
         if not (settings.track or settings.min_face or settings.max_faces or settings.region is not None):
             return scene
-        step, self._time = (max(scene.time - self._time, 0) or _USUAL_STEP) / FADE, scene.time
+        step, self._time = (max(scene.time - self._time, 0) or USUAL_STEP) / FADE, scene.time
         known = {track: each for track, each in self._standings.items() if track in scene.alive}
         self._standings = {each.track: _Standing(0, scene.time) for each in scene.sightings} | known
         self._choose(scene)

@@ -14,6 +14,7 @@ from streamface.face import Scene, Sighting
 from streamface.picture import Picture
 
 FADE = 0.2  # seconds from no effect to the whole
+USUAL_STEP = 1 / 30  # seconds between frames that have the same time
 LOOK_AHEAD = 1.0  # seconds
 HELD_BYTES = 70_000_000
 _ROUNDING = 1e-6

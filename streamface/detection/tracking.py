@@ -6,7 +6,7 @@ from itertools import count
 
 from streamface.detection.cast import Cast
 from streamface.detection.crop import Crop
-from streamface.detection.hindsight import Draft, Fader, hindsight_for, with_hindsight
+from streamface.detection.hindsight import USUAL_STEP, Draft, Fader, hindsight_for, with_hindsight
 from streamface.detection.judge import Judge
 from streamface.detection.mesh import Landmarker, LiteRtLandmarker, Reading
 from streamface.detection.overview import Cuts, thumbnail_of
@@ -17,7 +17,6 @@ from streamface.geometry import Size
 from streamface.picture import Picture
 
 _TILES_AT_A_LIVE_CUT = 10  # the coarse ones; more would stall the stream
-_USUAL_STEP = 1 / 30  # seconds between frames that have the same time
 _LEAST_STEP = 1e-3
 
 
@@ -82,7 +81,7 @@ class Tracker:
         is_held: bool = False,
     ) -> Draft:
         step, self._time = time - self._time, time
-        elapsed = max(step, _LEAST_STEP) if step > 0 else _USUAL_STEP
+        elapsed = max(step, _LEAST_STEP) if step > 0 else USUAL_STEP
         self._clock += elapsed
         self._unsearched = None if search else (picture, elapsed)
         thumbnail, last = thumbnail_of(picture), self._shot

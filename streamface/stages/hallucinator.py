@@ -70,10 +70,10 @@ class Hallucinator:
         change, tint = self._graph(CLOSE if is_coarse else MODELS[face.layout.eyes], recall)(*recall.inputs)
         memory = recall.restored(change[0], tint[0])
         levels = 255 * cv2.norm(memory.luma, recall.luma) / recall.luma.size**0.5
-        levels *= _AVERAGING if is_coarse else 1
         # Unless it is given more pixels, a sharp, clean face has nothing to gain, and is left as it was.
         is_enlarged = face.scale > 1 and _oversampling(face) > 0
-        share = 1.0 if is_enlarged else float(np.interp(levels, _UNSEEN_LEVELS, (0, 1)))
+        shown = levels * (_AVERAGING if is_coarse else 1)
+        share = 1.0 if is_enlarged else float(np.interp(shown, _UNSEEN_LEVELS, (0, 1)))
         if previous:
             share = toward(previous.share, share, _FADE)
         if not share:
@@ -81,10 +81,8 @@ class Hallucinator:
         is_close_up = MODELS[layout_for(face.size, face.scale).eyes] == CLOSE and not _oversampling(face)
         softness = Softness.of(memory, recall.gain, softness) if is_close_up and share == 1 else None
         noise = 1 if is_coarse else max(noise_share(memory), _oversampling(face))
-        done, enough = (
-            {**face.done, "changed": round(share * levels, 2)},
-            softness.enough if softness else None,
-        )
+        done = {**face.done, "changed": round(share * levels, 2)}
+        enough = softness.enough if softness else None
         mended = replace(_mended(face, recall, memory, share, share * noise), done=done, enough=enough)
         return mended, _State(memory, share, softness=softness)
 

@@ -23,9 +23,9 @@ _DARK, _LIGHT, _AMBER = (22, 27, 34), (232, 237, 243), (243, 185, 95)
 
 
 def head_of(landmarks: Landmarks) -> tuple[F64, float]:
-    """Return the middle of a head, and its face's size, which neither a turn nor a nod changes much."""
+    """Return the middle of a head, and its face's size."""
     eyes, mouth = landmarks.points.reshape(2, 2, 2).mean(axis=1)
-    return 0.85 * eyes + 0.15 * mouth, max(landmarks.eye_distance, float(np.hypot(*(mouth - eyes))))
+    return 0.85 * eyes + 0.15 * mouth, landmarks.span
 
 
 @dataclass(frozen=True, eq=False)
