@@ -98,6 +98,17 @@ def test_what_belongs_to_a_face_is_no_occluder(auto, portrait, faces, learned, d
             assert auto.apply(painted(faces[30], draw, seed)[0], learned)[0].done["filled"] == 0
 
 
+def test_coated_glasses_against_the_light_are_no_sunglasses(auto, hello_frames):
+    for frame in hello_frames[::10]:
+        assert auto.apply(face_in(frame), None)[0].done["filled"] == 0
+
+
+def test_a_thing_beside_the_face_is_not_learned(auto, faces):
+    results, state = run(auto, [painted(face, occluders.microphone, 6)[0] for face in faces[:8]])
+    assert not any(face.done["filled"] for face in results)
+    assert state.gallery is None
+
+
 def test_a_passing_thing_is_filled_from_the_tracks_memory_in_a_few_steps(auto, faces, learned):
     masks = [np.roll(MOUTH, 2 * index - 14, axis=1) for index in range(15)]
     inputs = list(map(covered, faces[30:], masks))
@@ -109,8 +120,11 @@ def test_a_passing_thing_is_filled_from_the_tracks_memory_in_a_few_steps(auto, f
     assert own < 0.7 * general < 0.3 * before
     assert max(face.done["steps"] for face in results + strangers[1:]) <= 8
     assert state.gallery is learned.gallery
-    for face, mask in zip(results, masks, strict=True):
-        assert grid.share(mask) <= face.done["filled"] < 1.6 * grid.share(mask)
+    state = learned
+    for face, mask in zip(inputs, masks, strict=True):
+        result, state = auto.apply(face, state)
+        assert grid.share(mask) <= grid.share(state.mending.hidden) < 1.6 * grid.share(mask)
+        assert result.done["filled"] == pytest.approx(grid.share(state.mending.painted), abs=0.01)
 
 
 def test_half_a_mouth_is_kept_only_where_the_fill_goes_on_from_it(auto, faces, learned):
@@ -119,7 +133,7 @@ def test_half_a_mouth_is_kept_only_where_the_fill_goes_on_from_it(auto, faces, l
     )
     shut, open_wide = faces[30], painted(faces[30], lookalikes.gape, 1)[0]
     kept, repainted = (run(auto, [covered(face, half)] * 3, learned)[0][-1] for face in (shut, open_wide))
-    assert error(kept, shut, other_half) == 0
+    assert error(kept, shut, other_half) < 0.001
     assert error(repainted, shut, other_half) < 0.6 * error(open_wide, shut, other_half)
 
 

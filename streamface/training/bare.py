@@ -10,6 +10,7 @@ from streamface.arrays import F32
 from streamface.face import Layout
 from streamface.geometry import sample
 from streamface.stages.deocclusion import grid
+from streamface.stages.deocclusion.eyewear import is_tinted
 from streamface.stages.deocclusion.grid import GRID
 from streamface.stages.deocclusion.segmenter import Segmenter
 from streamface.training.canvas import fraction
@@ -20,8 +21,6 @@ _FRAMES = 40  # pixels of the grid that even rimless glasses cover
 _DOUBT, _SURE = 0.2, 0.85
 _COVERED = 0.025  # of the face
 _EYEWEAR = grid.blob((0, 0), (1.1, 0.45), 4)
-_LENSES, _CHEEKS = (grid.blob((-0.5, y), (0.2, 0.1)) + grid.blob((0.5, y), (0.2, 0.1)) for y in (0.08, 0.65))
-_TINTED = 0.5  # the brightness behind a lens, over that of the cheek
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +52,6 @@ def label(portrait: Portrait, segmenter: Segmenter) -> Label:
         )
     found = np.where(_EYEWEAR > 0, (occluder > _DOUBT) & is_tinted(planes[0]), occluder > _SURE)
     return Label(frames, grid.share(found) >= _COVERED)
-
-
-def is_tinted(luma: F32) -> bool:
-    """Whether the eyes, on the grid, are as dark as behind sunglasses."""
-    return bool(np.vdot(luma, _LENSES) < _TINTED * np.vdot(luma, _CHEEKS))
 
 
 def has_line_across_nose(portrait: Portrait) -> bool:

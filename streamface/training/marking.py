@@ -19,11 +19,12 @@ from transformers import AutoModel
 from streamface.alignment import fit
 from streamface.arrays import F32, Array
 from streamface.geometry import resize, warp
+from streamface.stages.deocclusion.eyewear import is_tinted
 from streamface.stages.deocclusion.grid import GRID, SHAPE, blob
 from streamface.stages.deocclusion.shape import OUTLINE
 from streamface.stages.deocclusion.stills import read_still
 from streamface.training import occluders
-from streamface.training.bare import has_line_across_nose, is_tinted
+from streamface.training.bare import has_line_across_nose
 from streamface.training.canvas import Canvas, polygon
 from streamface.training.hands import draw_hand
 from streamface.training.portraits import MASK_SUFFIX, Portrait, load_portraits, photographs
@@ -97,11 +98,11 @@ def mask_of(chance: F32, doubtful: float, likely: float, sure: float) -> Array:
 
 
 def tidied(mask: Array, canvas: Canvas) -> Array:
-    """Doubtful glasses stay, pale lenses are left open, and a photograph's black margin is no occluder."""
+    """Doubtful glasses and pale lenses must stay, and a photograph's black margin is no occluder."""
     if not (mask[EYES] == 255).any():
         mask[EYES] = 0
     elif (mask[EYES] == 255).sum() > 0.8 * (mask == 255).sum() and not is_tinted(canvas.pixels[..., 1]):
-        mask[mask > 0] = UNSURE
+        mask[:] = 0
     is_black = (canvas.pixels.max(axis=2) < 0.03).view(np.uint8)
     margin = cv2.dilate(cv2.erode(is_black, np.ones((7, 7), np.uint8)), np.ones((15, 15), np.uint8)) > 0
     margin &= (mask > 0) & ~EYES

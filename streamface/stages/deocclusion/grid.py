@@ -62,10 +62,13 @@ def to_vector(planes: F32 | Sequence[F32]) -> F32:
 FOCUS = to_vector([0.25 + 0.75 * blob((0, 0.5), (0.85, 1.05), 2.3, edge=0.3)] * 3)
 
 
+def luma_of(vector: F32) -> F32:
+    return vector[: FACE.size].reshape(SHAPE)
+
+
 def from_vector(vector: F32) -> F32:
-    luma, chroma = np.split(vector, [FACE.size])
-    planes = (resized(plane, GRID.size) for plane in chroma.reshape(2, *HALF.size[::-1]))
-    return np.stack([luma.reshape(SHAPE), *planes])
+    planes = (resized(plane, GRID.size) for plane in vector[FACE.size :].reshape(2, *HALF.size[::-1]))
+    return np.stack([luma_of(vector), *planes])
 
 
 def filled_in(face: Face, fill: F32, mask: F32, **done: float) -> Face:

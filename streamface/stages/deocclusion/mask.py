@@ -5,7 +5,7 @@ import numpy as np
 
 from streamface.arrays import F32
 from streamface.stages.deocclusion import grid
-from streamface.stages.deocclusion.known import EYEBALLS, REGIONS
+from streamface.stages.deocclusion.known import REGIONS
 
 _VOTES = grid.blob((0, 0.5), (0.8, 1), 2.3, edge=0.3)  # a pixel counts less toward the outline
 _LIKELY, _SURE = 0.3, 0.9
@@ -15,11 +15,7 @@ _KEPT = 0.5  # of the last frame's chance, where this frame's is lower
 _MARGIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 _GAPS = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
 
-_EYEWEAR = grid.blob((0, 0), (1.25, 0.6), 4)
-_EYES = [grid.blob((side, 0), (0.25, 0.15)) for side in (-0.5, 0.5)]
-_DARK_LENSES = 0.6  # the share of the eyes' region that they hide
-_FAINT_FRAME, _PLAIN_FRAME = 0.05, 0.25
-_FEWEST_FRAME_PIXELS = 80
+EYEWEAR = grid.blob((0, 0), (1.25, 0.6), 4)
 
 
 def steadied(chance: F32, last: F32 | None) -> F32:
@@ -33,17 +29,17 @@ def is_clear(chance: F32) -> bool:
     return grid.share(suspect) < 0.01 and bool(suspect.mean() < 0.02)
 
 
-def occluders(chance: F32, last: F32 | None) -> F32 | None:
+def occluders(chance: F32, face: F32, last: F32 | None) -> F32 | None:
     """The likely regions that hold enough sure pixels, widened. None if there are none.
 
-    last: the previous frame's mask.
+    face: 1 within its outline, since a turning head uncovers scenery. last: the previous frame's mask.
     """
     known = 0 if last is None else last
-    votes = (chance > _SURE - _KNOWN_DOUBT * known) * (_VOTES + _KNOWN_VOTES * known * grid.FACE)
+    votes = (chance > _SURE - _KNOWN_DOUBT * known) * (_VOTES + _KNOWN_VOTES * known * grid.FACE) * face
     if votes.sum() < _SEED:
         return None
     # Lenses come in pairs: a sure one speaks for a doubtful one over the other eye.
-    chance = np.maximum(chance, _EYEWEAR * np.sqrt(chance * chance[:, ::-1]))
+    chance = np.maximum(chance, EYEWEAR * np.sqrt(chance * chance[:, ::-1]))
     votes = np.maximum(votes, votes[:, ::-1] * REGIONS["eyes"])
     count, regions = cv2.connectedComponents((chance > _LIKELY).view(np.uint8))
     is_occluder = np.bincount(regions.ravel(), votes.ravel(), count) >= _SEED
@@ -55,23 +51,9 @@ def occluders(chance: F32, last: F32 | None) -> F32 | None:
     )
     outlines, _ = cv2.findContours(found, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     cv2.drawContours(found, outlines, -1, 1, cv2.FILLED)
-    return _softened(np.asarray(cv2.dilate(found, _MARGIN), np.float32), 1.2)
+    return softened(np.asarray(cv2.dilate(found, _MARGIN), np.float32), 1.2)
 
 
-def is_one_lens(hidden: F32) -> bool:
-    """Whether a mask takes half of a pair of sunglasses, which looks worse than leaving them."""
-    least, most = sorted(np.vdot(hidden, eye) / eye.sum() for eye in _EYES)
-    return bool(least < 0.5 < most and np.vdot(hidden, _EYEWEAR) > 0.9 * hidden.sum())
-
-
-def eyewear(frames: F32, occluder: F32 | None) -> F32 | None:
-    """The frame of clear glasses, which never takes in the eyes, or dark glasses whole."""
-    frame = _softened(((frames - _FAINT_FRAME) / (_PLAIN_FRAME - _FAINT_FRAME)).clip(0, 1), 1)
-    if occluder is not None and np.vdot(occluder, REGIONS["eyes"]) > _DARK_LENSES * REGIONS["eyes"].sum():
-        return np.maximum(occluder, frame) * _EYEWEAR
-    return frame * _EYEWEAR * (1 - EYEBALLS) if (frames > 0.5).sum() >= _FEWEST_FRAME_PIXELS else None
-
-
-def _softened(mask: F32, sigma: float) -> F32:
+def softened(mask: F32, sigma: float) -> F32:
     """Blur outward, and end at exactly 0 and 1."""
     return (1.8 * grid.blurred(mask, sigma) - 0.1).clip(0, 1)

@@ -72,7 +72,7 @@ class Recollection:
     @property
     def _luma(self) -> F32:
         """On the gallery's grid."""
-        return self.gallery.instance(self.coefficients)[: grid.FACE.size].reshape(grid.SHAPE)
+        return grid.luma_of(self.gallery.instance(self.coefficients))
 
     @cached_property
     def _planes(self) -> F32:

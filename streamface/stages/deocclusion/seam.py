@@ -4,8 +4,7 @@ import cv2
 import numpy as np
 
 from streamface.arrays import F32
-from streamface.stages.deocclusion.grid import FACE, blurred, resized
-from streamface.stages.deocclusion.shape import inside
+from streamface.stages.deocclusion.grid import blurred, resized
 from streamface.stages.deocclusion.view import Fill, View
 
 _BLACK = np.float32(0.08)  # added to luma, so that its ratios stay calm in the dark
@@ -25,7 +24,7 @@ def matched(fill: Fill, view: View, seen: F32) -> F32:
     tints = 0.5 + colour * (fill.planes[1:] - 0.5)
     light = np.log((view.planes[0].clip(0) + _BLACK) / (fill.planes[0].clip(0) + _BLACK))
     mismatch = cv2.merge([light, *(view.planes[1:] - tints), np.ones_like(light)])
-    on_face = blurred(FACE if view.shape is None else inside(view.shape), 1.5)
+    on_face = blurred(view.face, 1.5)
     within, beyond = (_spread(mismatch, seen * (2 * side - 1).clip(0.02)) for side in (on_face, 1 - on_face))
     change = resized(cv2.blendLinear(within, beyond, on_face, 1 - on_face), view.layout.size)
     light, *shifts, _ = cv2.split(change)

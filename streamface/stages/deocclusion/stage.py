@@ -9,7 +9,7 @@ import cv2
 from streamface.arrays import F32
 from streamface.face import Face
 from streamface.geometry import sample
-from streamface.stages.deocclusion import grid, mask
+from streamface.stages.deocclusion import eyewear, grid, mask
 from streamface.stages.deocclusion.gallery import Gallery
 from streamface.stages.deocclusion.general import GeneralModel
 from streamface.stages.deocclusion.known import known_mask
@@ -94,12 +94,14 @@ class Deoccluder:
         last = state.mending
         expected = recollection.vector() if recollection and (not last or last.trust) else None
         occluder, frames = (chance * inside for chance in self._segmenter(view.vector, expected))
+        occluder = eyewear.spared(occluder, frames, view.planes[0], is_guess=not state.gallery)
+        known = last.hidden if last else None
         if self._what == "glasses":
             frames = mask.steadied(frames, state.chance)
-            return mask.eyewear(frames, mask.occluders(occluder, last.hidden if last else None)), frames
+            return eyewear.mask_of(frames, mask.occluders(occluder, view.face, known)), frames
         occluder = mask.steadied(occluder if expected is None else occluder**_BOLDNESS, state.chance)
-        hidden = mask.occluders(occluder, last.hidden if last else None)
-        if hidden is not None and not recollection and mask.is_one_lens(hidden):
+        hidden = mask.occluders(occluder, view.face, known)
+        if hidden is not None and not recollection and eyewear.is_one_lens(hidden):
             return None, occluder
         if hidden is None or last or not recollection:
             return hidden, occluder

@@ -9,7 +9,7 @@ from streamface.arrays import F32
 from streamface.face import Face, Layout
 from streamface.geometry import Affine, sample
 from streamface.stages.deocclusion import grid
-from streamface.stages.deocclusion.shape import shape_of
+from streamface.stages.deocclusion.shape import inside, shape_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,11 @@ class View:
         """From the eyes to the mouth, in eye distances, as the face was in the source."""
         across, down = np.hypot(*self.to_source.matrix[:, :2])
         return float(down / across) * grid.GRID.mouth_drop
+
+    @property
+    def face(self) -> F32:
+        """On the grid: 1 within this face's outline, and 0 beyond it."""
+        return grid.FACE if self.shape is None else inside(self.shape)
 
     def misfit(self, luma: F32, seen: F32) -> float:
         """How far a luma's pattern is from that of the visible face: 0 if the same, about 1 if unrelated."""
