@@ -24,9 +24,11 @@ def steadied(chance: F32, last: F32 | None) -> F32:
 
 
 def is_clear(chance: F32) -> bool:
-    """Whether a view is fit to learn. An occluder beside the face would be painted back with it."""
-    suspect = chance > 0.6
-    return grid.share(suspect) < 0.01 and bool(suspect.mean() < 0.02)
+    """Whether a view is fit to learn.
+
+    An occluder beside the face would be painted back with it. But there, moving scenery is suspect too.
+    """
+    return grid.share(chance > 0.6) < 0.01 and bool((chance > 0.8).mean() < 0.02)
 
 
 def occluders(chance: F32, face: F32, last: F32 | None) -> F32 | None:
