@@ -53,8 +53,8 @@ def paste(output: Picture, to_output: Affine, before: Face, after: Face, strengt
     if after.filled is not None:  # an occluder may reach into the feathered rim
         weight = np.maximum(weight, after.filled)
     cover = _cover(after.replaced)
-    pixels = before.pixels * (cover - 1)
-    pixels += after.pixels
+    is_whole = not isinstance(cover, np.ndarray) and cover == 1
+    pixels = after.pixels if is_whole else after.pixels + before.pixels * (cover - 1)
     output.paint(to_output @ after.transform, pixels, cover, weight * np.float32(strength))
 
 

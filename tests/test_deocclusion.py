@@ -104,7 +104,7 @@ def test_coated_glasses_against_the_light_are_no_sunglasses(auto, hello_frames):
 
 
 def test_a_thing_beside_the_face_is_not_learned(auto, faces):
-    beside = grid.blob((-1.25, 1.9), (0.6, 0.6), 6, edge=0.02)
+    beside = grid.blob((0, 2.3), (0.55, 0.55), 6, edge=0.02)  # under the chin
     results, state = run(auto, [covered(face, beside) for face in faces[:8]])
     assert grid.share(state.chance > 0.6) < 0.01
     assert not any(face.done["filled"] for face in results)
