@@ -204,6 +204,10 @@ def test_clear_glasses_go_only_when_asked_and_the_eyes_stay(auto, hopper, portra
     assert np.array_equal(result.pixels[eyes], face.pixels[eyes])
 
 
+def test_glasses_stay_off_throughout_a_clip(faces):
+    assert all(face.done["filled"] for face in run(Deoccluder(None, "glasses"), faces)[0])
+
+
 @given(st.floats(0.5, 2), st.floats(-0.1, 0.1))
 def test_a_fill_in_other_light_and_colour_is_matched_to_the_face(portrait, gain, tint):
     planes = np.stack([(portrait.pixels[0].clip(0) + 0.08) * gain - 0.08, *(portrait.pixels[1:] + tint)])

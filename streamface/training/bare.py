@@ -10,14 +10,14 @@ from streamface.arrays import F32
 from streamface.face import Layout
 from streamface.geometry import sample
 from streamface.stages.deocclusion import grid
-from streamface.stages.deocclusion.eyewear import is_tinted
+from streamface.stages.deocclusion.eyewear import is_pair, is_tinted
 from streamface.stages.deocclusion.grid import GRID
 from streamface.stages.deocclusion.segmenter import Segmenter
 from streamface.training.canvas import fraction
 from streamface.training.portraits import Portrait
 
 _BRIDGE = 0.06  # the step in log brightness, from one row of the grid to the next, that a bridge makes
-_FRAMES = 40  # pixels of the grid that even rimless glasses cover
+_STRAY = 13  # doubtful pixels of frame that a bare face may have
 _DOUBT, _SURE = 0.2, 0.85
 _COVERED = 0.025  # of the face
 _EYEWEAR = grid.blob((0, 0), (1.1, 0.45), 4)
@@ -31,11 +31,11 @@ class Label:
 
     @property
     def glasses(self) -> bool:
-        return bool((self.frames > 0.5).sum() >= _FRAMES)
+        return is_pair(self.frames)
 
     @property
     def is_bare(self) -> bool:
-        return not self.covered and bool((self.frames > _DOUBT).sum() < _FRAMES / 3)
+        return not self.covered and bool((self.frames > _DOUBT).sum() < _STRAY)
 
 
 def label(portrait: Portrait, segmenter: Segmenter) -> Label:

@@ -94,11 +94,13 @@ class Deoccluder:
         last = state.mending
         expected = recollection.vector() if recollection and (not last or last.trust) else None
         occluder, frames = (chance * inside for chance in self._segmenter(view.vector, expected))
-        occluder = eyewear.spared(occluder, frames, view.planes[0], is_guess=not state.gallery)
+        occluder, frames = eyewear.spared(occluder, frames, view.planes[0], is_guess=not state.gallery)
         known = last.hidden if last else None
         if self._what == "glasses":
             frames = mask.steadied(frames, state.chance)
-            return eyewear.mask_of(frames, mask.occluders(occluder, view.face, known)), frames
+            return eyewear.mask_of(
+                frames, mask.occluders(occluder, view.face, known), was_seen=bool(last)
+            ), frames
         occluder = mask.steadied(occluder if expected is None else occluder**_BOLDNESS, state.chance)
         hidden = mask.occluders(occluder, view.face, known)
         if hidden is not None and not recollection and eyewear.is_one_lens(hidden):
