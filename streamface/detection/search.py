@@ -41,6 +41,7 @@ class Search:
         count = len(self._tiles)
         self._coarse = max(sum(tile.side > self._tiles[-1].side for tile in self._tiles), 1)
         self._phases = np.tile(np.arange(count) * _GOLDEN % 1, (2, 1))
+        self._phases[1] /= 2  # a shot begins with a whole search, so the slow round may start late
         self._is_stirred = np.zeros(count, bool)
         self._waiting = dict.fromkeys(range(count), _NOT_FLAT)  # in order, with the detail that each needs
         self._searches = [0] * count
