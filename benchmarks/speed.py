@@ -171,7 +171,7 @@ def main() -> None:
         studio, out = Studio(Path(folder)), Path(folder, "out")
         rows = cases(args, studio, out)
         scripts = {
-            "hosts": lambda: [studio.heads(args.clips[0], 360, 3, 50, (1, 1)), "--repeats", 1],
+            "hosts": lambda: [studio.heads(args.clips[0], 360, 3, 50, (1, 1))],
             "live": lambda: [args.clips[0], "--seconds", 3],
         }
         if not any(name.startswith(starts) for name in rows | scripts):
