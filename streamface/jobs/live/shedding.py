@@ -7,6 +7,7 @@ from math import inf
 import numpy as np
 
 from streamface.face import Scene
+from streamface.stages.ramp import toward
 
 # Loads are a frame's work over the time between two frames. Some time is left to the encoders and the call.
 _HIGH, _LOW, _LOSING_FRAMES = 0.7, 0.5, 1.0
@@ -104,7 +105,7 @@ class Rationer:
         for track in by_size:
             wanted = float(track in self._admitted)
             gain = self._gains.get(track, wanted)  # the tracker fades a new face in itself
-            gains[track] = min(max(wanted, gain - step), gain + step)
+            gains[track] = toward(gain, wanted, step)
         self._gains = gains
         faded = (replace(each, weight=each.weight * gains[each.track]) for each in scene.sightings)
         return replace(scene, sightings=tuple(faded))

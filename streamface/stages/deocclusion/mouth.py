@@ -10,10 +10,8 @@ from streamface.stages.ramp import toward
 
 _LIPS = grid.blob((0, 1.05), (0.46, 0.22))
 WHOLE = grid.blob((0, 1.1), (0.6, 0.36), 2.5, edge=0.2)
-_CUT, _FREED = (
-    0.3,
-    0.15,
-)  # the hidden share of the lips from which the rest may go, and under which it returns
+# The hidden share of the lips from which the rest may go, and under which it returns.
+_CUT, _FREED = 0.3, 0.15
 _WORST_FIT = 0.1  # the RMS gap between that rest and the fill, over the face's brightness
 _RISE, _FALL = 0.5, 0.2  # in one frame
 

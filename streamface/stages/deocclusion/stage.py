@@ -80,9 +80,8 @@ class Deoccluder:
         if not mending.strength:
             return untouched, state
         done = {"steps": mending.steps, "trust": round(mending.trust, 2)}
-        return grid.filled_in(
-            face, mending.pixels, mending.strength * mending.painted * inside, **done
-        ), state
+        shown = mending.strength * mending.painted * inside
+        return grid.filled_in(face, mending.pixels, shown, **done), state
 
     def _search(
         self, view: View, recollection: Recollection | None, inside: F32, state: State
@@ -98,9 +97,8 @@ class Deoccluder:
         known = last.hidden if last else None
         if self._what == "glasses":
             frames = mask.steadied(frames, state.chance)
-            return eyewear.mask_of(
-                frames, mask.occluders(occluder, view.face, known), was_seen=bool(last)
-            ), frames
+            dark_lenses = mask.occluders(occluder, view.face, known)
+            return eyewear.mask_of(frames, dark_lenses, was_seen=bool(last)), frames
         occluder = mask.steadied(occluder if expected is None else occluder**_BOLDNESS, state.chance)
         hidden = mask.occluders(occluder, view.face, known)
         if hidden is not None and not recollection and eyewear.is_one_lens(hidden):
