@@ -83,25 +83,35 @@ def pictures(path):
     return shown
 
 
-def loudness(path):
-    """Return the times of the sound's samples, and whether the tone is on at each."""
+def sounds(path):
     with av.open(path) as container:
-        resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
-        frames = [part for frame in container.decode(audio=0) for part in resampler.resample(frame)]
-    times = np.concatenate([frame.time + np.arange(frame.samples) / SAMPLE_RATE for frame in frames])
-    samples = np.concatenate([frame.to_ndarray()[0] for frame in frames])
+        return list(container.decode(audio=0))
+
+
+def loudness(frames):
+    """Return the times of the sound's samples, and whether the tone is on at each."""
+    resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
+    parts = [part for frame in frames for part in resampler.resample(frame)]
+    times = np.concatenate([part.time + np.arange(part.samples) / SAMPLE_RATE for part in parts])
+    samples = np.concatenate([part.to_ndarray()[0] for part in parts])
     return times, np.convolve(abs(samples), np.ones(32) / 32, "same") > 0.1
 
 
-def sync_errors(path):
-    """Return the seconds from each flash to the nearest tone's start, where no frame is missing before it."""
-    times, is_on = loudness(path)
+def sound_delays(shown, heard):
+    """Return the seconds from each flash to the nearest tone's start.
+
+    A flash is left out if a frame is missing before it, or if the signal ends too near it to have its tone.
+    """
+    times, is_on = loudness(heard)
     tones = times[1:][is_on[1:] & ~is_on[:-1]]
-    shown = pictures(path)
     flashes = [
-        now for (then, old), (now, new) in pairwise(shown) if 60 < old < 150 < new and now - then < 1.5 / RATE
+        now for (then, old), (now, new) in pairwise(shown) if old < 150 < new and now - then < 1.5 / RATE
     ]
-    return [float(min(abs(tones - flash))) for flash in flashes]
+    signal = np.array([time for time, level in shown if level > 60])
+    whole = [
+        flash for flash in flashes if abs(signal - [[flash - 0.4], [flash + 0.4]]).min(axis=1).max() < 0.1
+    ]
+    return [float(min(tones - flash, key=abs)) for flash in whole]
 
 
 class Server:

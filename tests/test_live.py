@@ -24,7 +24,8 @@ from live_rig import (
     loudness,
     pictures,
     sitting,
-    sync_errors,
+    sound_delays,
+    sounds,
     until,
 )
 
@@ -81,7 +82,7 @@ def test_records_a_file_at_its_own_pace_with_its_sound_in_sync(short, tmp_path):
     assert (status.frames + status.dropped, status.failures) == (3 * RATE, ())
     for output in outputs:
         assert len(pictures(output)) == status.frames
-        assert max(sync_errors(output)) < 0.01
+        assert max(map(abs, sound_delays(pictures(output), sounds(output)))) < 0.01
         assert mark.job_of(output) == ""
 
 
@@ -137,7 +138,7 @@ def test_recordings_play_after_a_signal_even_with_a_stuck_output(long, tmp_path,
         process.send_signal(number)
         assert process.wait(PATIENCE) == (0 if number == signal.SIGTERM else -number)
     for output in outputs:
-        assert loudness(output)[1].any()
+        assert loudness(sounds(output))[1].any()
         assert pictures(output)[-1][0] > 1.6
         assert number == signal.SIGKILL or len(pictures(output)) == frames_in(report)
 
@@ -167,8 +168,8 @@ def test_segments_lose_nothing_at_a_cut(short, tmp_path):
         assert 0 < (datetime.now() - named).total_seconds() < 600
         assert pictures(segment)[0][0] == 0
     assert sum(len(pictures(segment)) for segment in segments) == status.frames
-    tone = sum(loudness(segment)[1].sum() for segment in segments)
-    assert tone == pytest.approx(loudness(short)[1].sum(), abs=100)
+    tone = sum(loudness(sounds(segment))[1].sum() for segment in segments)
+    assert tone == pytest.approx(loudness(sounds(short))[1].sum(), abs=100)
 
 
 def test_a_segment_never_replaces_a_file_and_follows_one_that_failed(tmp_path, monkeypatch):

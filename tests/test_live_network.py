@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import groupby
 from threading import Thread
 
 import av
@@ -25,7 +26,8 @@ from live_rig import (
     film,
     free_port,
     pictures,
-    sync_errors,
+    sound_delays,
+    sounds,
     until,
 )
 
@@ -54,6 +56,25 @@ def clip(tmp_path_factory):
     return clapper(tmp_path_factory.mktemp("clip") / "long.mp4", seconds=90)
 
 
+@pytest.fixture
+def received(monkeypatch):
+    """Each connection's pictures and sound, at the times that the server gave them."""
+    connections, read = [], connection.Connection.__iter__
+
+    def overheard(self):
+        shown, heard = [], []
+        connections.append((shown, heard))
+        for frame in read(self):
+            if isinstance(frame, av.VideoFrame):
+                shown.append((frame.time, brightness(frame)))
+            elif frame.time is not None:
+                heard.append(frame)
+            yield frame
+
+    monkeypatch.setattr(connection.Connection, "__iter__", overheard)
+    return connections
+
+
 def read_back(url):
     """Return a published stream's first frame and its kinds of track, or None if it is not there."""
     try:
@@ -64,7 +85,7 @@ def read_back(url):
 
 
 def test_outlives_a_server_that_is_killed_and_a_camera_that_returns_changed(
-    server, clip, tmp_path, monkeypatch
+    server, clip, received, tmp_path, monkeypatch
 ):
     recording, report = tmp_path / "out.mp4", tmp_path / "out.jsonl"
     changed = clapper(tmp_path / "changed.mkv", seconds=60, size=(128, 128), sound="pcm_s16be")
@@ -72,7 +93,7 @@ def test_outlives_a_server_that_is_killed_and_a_camera_that_returns_changed(
     film(clip, server.url())
     with Running("env:CAMERA", recording, server.url("out"), report=report) as run:
         assert until(lambda: read_back(server.url("out")))[1] == {"video", "audio"}
-        run.wait_for(30)
+        run.wait_for(60)
         server.close()
         run.wait_for(5, is_slate)
         server.start()
@@ -87,9 +108,11 @@ def test_outlives_a_server_that_is_killed_and_a_camera_that_returns_changed(
     times = [time for time, _ in pictures(recording)]
     assert times == sorted(set(times))
     assert times[-1] > run.frames[-1].time - 1
-    errors = sync_errors(recording)
-    assert errors
-    assert max(errors) < 0.08
+    # The server lines its tracks up by when they reach it, so their delay depends on the moment of joining.
+    stretches = [list(shown) for is_on, shown in groupby(pictures(recording), lambda p: p[1] > 60) if is_on]
+    for shown, source in zip(stretches, received, strict=True):
+        errors = np.subtract.outer(sound_delays(shown, sounds(recording)), sound_delays(*source))
+        assert abs(errors).min(axis=1).max() < 0.035
     assert {json.loads(line).get("signal") for line in report.read_text().splitlines()} == {None, True, False}
     assert "Lost rtsp://127.0.0.1." in run.notices
     for text in run.notices.encode(), report.read_bytes(), recording.read_bytes():
