@@ -2,6 +2,7 @@
 
 from functools import cache
 from math import atan2, cos, sin
+from typing import cast
 
 import cv2
 import numpy as np
@@ -38,7 +39,7 @@ def normalize(
 ) -> Face:
     """Cut a face out of the picture, upright and at the layout's size."""
     transform = fit(sighting.landmarks.points, layout)
-    pixels = picture.yuv(transform, layout.size)
+    pixels = cast("F32", picture.yuv_later(transform, layout.size))  # a Face calls it when first read
     inside = _inside(transform, layout.size, picture.size)
     return Face(
         pixels, layout, sighting.track, time, transform, sighting.landmarks, picture.size, inside, scale
@@ -47,7 +48,7 @@ def normalize(
 
 def paste(output: Picture, to_output: Affine, before: Face, after: Face, strength: float) -> None:
     """Paint what the stages changed into the output, feathered. `to_output` maps source pixels."""
-    if after.pixels is before.pixels and after.replaced is None:
+    if after is before or (after.pixels is before.pixels and after.replaced is None):
         return
     weight = feather(after.layout)
     if after.filled is not None:  # an occluder may reach into the feathered rim

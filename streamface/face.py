@@ -1,7 +1,8 @@
 """What is known of a face, as frozen values."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 
@@ -79,6 +80,18 @@ class Layout:
         return Affine.of(across, 0, other_x - across * x, 0, down, other_y - down * y)
 
 
+class _OnDemand:
+    """`Face.pixels`, which may be given as a function. A face that no stage reads is then never sampled."""
+
+    def __get__(self, face: "Face", _: type) -> F32:
+        if callable(pixels := vars(face)["pixels"]):
+            pixels = vars(face)["pixels"] = pixels()
+        return cast("F32", pixels)
+
+    def __set__(self, face: "Face", pixels: F32 | Callable[[], F32]) -> None:
+        vars(face)["pixels"] = pixels
+
+
 @dataclass(frozen=True, eq=False)
 class Face:
     """A normalized face on its way through the stages. Change it with `dataclasses.replace`."""
@@ -103,3 +116,7 @@ class Face:
     def size(self) -> float:
         """Source pixels between the eyes."""
         return self.landmarks.eye_distance
+
+
+# In the class's body it would be taken for a default.
+Face.pixels = _OnDemand()  # type: ignore[assignment]

@@ -10,6 +10,7 @@ from streamface.arrays import F32, F64, Array
 
 Size = tuple[int, int]  # width, height
 Box = tuple[int, int, int, int]  # left, top, right, bottom; the last two excluded
+_Row = tuple[float, float, float]
 
 _KERNEL_REACH = 3
 _ALIASING_STEP = 1.35  # a shorter one does not alias much
@@ -21,11 +22,11 @@ _TAPS = np.arange(-_KERNEL_REACH, _KERNEL_REACH + 1)
 class Affine:
     """A map of points. `a @ b` applies b, then a."""
 
-    matrix: F64  # (2, 3)
+    rows: tuple[_Row, _Row]  # plain numbers: each face takes dozens of maps, and NumPy is slow at so few
 
     @classmethod
     def of(cls, xx: float, xy: float, x: float, yx: float, yy: float, y: float) -> "Affine":
-        return cls(np.array([[xx, xy, x], [yx, yy, y]], np.float64))
+        return cls(((float(xx), float(xy), float(x)), (float(yx), float(yy), float(y))))
 
     @classmethod
     def shift(cls, x: float, y: float) -> "Affine":
@@ -38,29 +39,36 @@ class Affine:
 
     def __call__(self, points: Array) -> F64:
         """Map (..., 2) points."""
-        mapped: F64 = points @ self.matrix[:, :2].T + self.matrix[:, 2]
+        matrix = self.matrix
+        mapped: F64 = points @ matrix[:, :2].T + matrix[:, 2]
         return mapped
 
     def __matmul__(self, first: "Affine") -> "Affine":
-        matrix = self.matrix[:, :2] @ first.matrix
-        matrix[:, 2] += self.matrix[:, 2]
-        return Affine(matrix)
+        (xx, xy, x), (yx, yy, y) = first.rows
+        top, bottom = ((a * xx + b * yx, a * xy + b * yy, a * x + b * y + c) for a, b, c in self.rows)
+        return Affine((top, bottom))
+
+    @property
+    def matrix(self) -> F64:
+        """(2, 3)"""
+        return np.array(self.rows)
 
     @property
     def inverse(self) -> "Affine":
-        return Affine(np.asarray(cv2.invertAffineTransform(self.matrix), np.float64))
+        return Affine.of(*cv2.invertAffineTransform(self.matrix).ravel().tolist())
 
     @property
     def step(self) -> float:
         """How far apart neighbouring pixels land, along the axis where that is less."""
-        (xx, xy, _), (yx, yy, _) = self.matrix.tolist()
+        (xx, xy, _), (yx, yy, _) = self.rows
         return min(hypot(xx, yx), hypot(xy, yy))
 
     def bounds(self, size: Size, within: Size, margin: int = 0) -> Box:
         """The box that a grid of `size` lands in, cut to `within` and never empty."""
-        (xx, xy, x), (yx, yy, y) = self.matrix.tolist()
-        xs = [xx * i + xy * j + x for i in (0, size[0] - 1) for j in (0, size[1] - 1)]
-        ys = [yx * i + yy * j + y for i in (0, size[0] - 1) for j in (0, size[1] - 1)]
+        (xx, xy, x), (yx, yy, y) = self.rows
+        i, j = size[0] - 1, size[1] - 1
+        xs = x, xx * i + x, xy * j + x, xx * i + xy * j + x
+        ys = y, yx * i + y, yy * j + y, yx * i + yy * j + y
         left = min(max(floor(min(xs)) - margin, 0), within[0] - 1)
         top = min(max(floor(min(ys)) - margin, 0), within[1] - 1)
         right = max(min(ceil(max(xs)) + margin + 1, within[0]), left + 1)
@@ -89,11 +97,19 @@ def spread(plane: F32, to_plane: Affine, size: Size, interpolation: int) -> F32:
 
 def sample(plane: Array, to_plane: Affine, size: Size, interpolation: int) -> F32:
     """Like `warp`, but touch only the pixels needed, of any type, and shrink without aliasing."""
-    step = to_plane.step
-    margin = ceil(_KERNEL_REACH * max(step, 1))
+    return resample(*cut_out(plane, to_plane, size), size, interpolation)
+
+
+def cut_out(plane: Array, to_plane: Affine, size: Size) -> tuple[F32, Affine]:
+    """The first half of `sample`: the pixels needed, copied if they are integers, and the map to them."""
+    margin = ceil(_KERNEL_REACH * max(to_plane.step, 1))
     left, top, right, bottom = to_plane.bounds(size, (plane.shape[1], plane.shape[0]), margin)
-    cut = plane[top:bottom, left:right].astype(np.float32, copy=False)
-    to_cut = Affine.shift(-left, -top) @ to_plane
+    return plane[top:bottom, left:right].astype(np.float32, copy=False), Affine.shift(-left, -top) @ to_plane
+
+
+def resample(cut: Array, to_cut: Affine, size: Size, interpolation: int) -> F32:
+    """The second half of `sample`."""
+    step = to_cut.step
     while step >= 2 and min(cut.shape) > 1:
         cut, to_cut, step = halved(cut), Affine.zoom(0.5, 0.5) @ to_cut, step / 2
     if step >= _ALIASING_STEP and interpolation == cv2.INTER_CUBIC:

@@ -1,7 +1,8 @@
 """A frame or array of any pixel format, read and painted in place, a region at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import av
 import cv2
@@ -10,9 +11,10 @@ import numpy as np
 from streamface.arrays import F32, Array
 from streamface.colours import Colours, colours_of
 from streamface.errors import StreamfaceError
-from streamface.geometry import Affine, Size, sample, spread, warp
+from streamface.geometry import Affine, Size, cut_out, resample, sample, spread, warp
 
 Image = av.VideoFrame | Array
+_Cuts = list[tuple[F32, Affine]]  # one for each channel
 
 _FULL_RANGE = 2  # AVCOL_RANGE_JPEG
 # Formats that interleave their channels in one plane, and the order that they do it in.
@@ -57,11 +59,15 @@ class Picture:
 
     def yuv(self, to_picture: Affine, size: Size) -> F32:
         """Sample a (3, height, width) grid of full-range YUV in 0..1. Edges are extended."""
-        return self.colours.yuv(self._sample(to_picture, size, cv2.INTER_CUBIC))
+        return self.yuv_later(to_picture, size)()
+
+    def yuv_later(self, to_picture: Affine, size: Size) -> Callable[[], F32]:
+        """Copy what `yuv` reads, and return the rest of its work. The picture may change before that."""
+        return partial(_yuv, self._cuts(to_picture, size), self.colours, size)
 
     def rgb(self, to_picture: Affine, size: Size) -> F32:
         """Sample a (height, width, 3) grid of RGB near 0..1, bilinearly. Edges are extended."""
-        planes = cv2.merge(self._sample(to_picture, size, cv2.INTER_LINEAR))
+        planes = cv2.merge(_sampled(self._cuts(to_picture, size), self.colours, size, cv2.INTER_LINEAR))
         return np.asarray(cv2.transform(planes, self.colours.to_rgb), np.float32)
 
     def luma(self, to_picture: Affine, size: Size) -> F32:
@@ -114,14 +120,8 @@ class Picture:
             cv2.accumulateProduct(added, weights, painted)
             region[...] = np.rint(painted, out=painted).clip(0, self.colours.peak, out=painted)
 
-    def _sample(self, to_picture: Affine, size: Size, interpolation: int) -> list[F32]:
-        planes = []
-        for index, channel in enumerate(self.channels):
-            kernel = interpolation if self.colours.is_rgb or index == 0 else cv2.INTER_LINEAR
-            planes.append(sample(channel, self._to_channel(channel) @ to_picture, size, kernel))
-        if len(planes) == 1:
-            planes += [np.full_like(planes[0], (self.colours.peak + 1) / 2)] * 2
-        return planes
+    def _cuts(self, to_picture: Affine, size: Size) -> _Cuts:
+        return [cut_out(channel, self._to_channel(channel) @ to_picture, size) for channel in self.channels]
 
     def _to_channel(self, channel: Array) -> Affine:
         width, height = self.size
@@ -136,6 +136,20 @@ class Picture:
         if self.image.time_base:
             frame.time_base = self.image.time_base
         return frame
+
+
+def _yuv(cuts: _Cuts, colours: Colours, size: Size) -> F32:
+    return colours.yuv(_sampled(cuts, colours, size, cv2.INTER_CUBIC))
+
+
+def _sampled(cuts: _Cuts, colours: Colours, size: Size, interpolation: int) -> list[F32]:
+    planes = [
+        resample(*cut, size, interpolation if colours.is_rgb or index == 0 else cv2.INTER_LINEAR)
+        for index, cut in enumerate(cuts)
+    ]
+    if len(planes) == 1:
+        planes += [np.full_like(planes[0], (colours.peak + 1) / 2)] * 2
+    return planes
 
 
 def _crop(old: Array, new: Array, to_new: Affine) -> None:

@@ -24,7 +24,8 @@ _BOLDNESS = 0.75  # real footage is not quite like the lessons, and overshooting
 _UNSEEN_LEVELS = 1.1, 1.7  # of 255, RMS: a change is dropped below the first, and kept whole above the second
 _AVERAGING = 1.7  # a coarse grid has averaged away a part of the noise before the network sees it
 _FADE = 0.2  # the most that the share kept moves in a frame
-_REST = 0.3  # seconds until a face that needed nothing is looked at again
+# Seconds until a face that needed nothing is looked at again, by the levels that it would have changed by.
+_REST = (0.55, _UNSEEN_LEVELS[0]), (1.0, 0.3)
 
 
 def layout_for(eyes: float, scale: float, previous: Layout | None = None) -> Layout:
@@ -77,7 +78,7 @@ class Hallucinator:
         if previous:
             share = toward(previous.share, share, _FADE)
         if not share:
-            return face, _State(None, 0, face.time + _REST)
+            return face, _State(None, 0, face.time + float(np.interp(shown, *_REST)))
         is_close_up = MODELS[layout_for(face.size, face.scale).eyes] == CLOSE and not _oversampling(face)
         softness = Softness.of(memory, recall.gain, softness) if is_close_up and share == 1 else None
         noise = 1 if is_coarse else max(noise_share(memory), _oversampling(face))

@@ -139,7 +139,7 @@ def _hints(face: Face, age: int, gain: float) -> F32:
     """For each patch: the source's and the output's resolution, the memory's age, and where the
     source's pixels lie under it, which tells aliasing from detail."""
     rows, columns = (side // STEP for side in face.pixels.shape[1:])
-    (xx, xy, x), (yx, yy, y) = (face.transform @ Affine.zoom(STEP, STEP)).matrix.tolist()
+    (xx, xy, x), (yx, yy, y) = (face.transform @ Affine.zoom(STEP, STEP)).rows
     across, down = log(np.hypot(xx, yx) / STEP), log(np.hypot(xy, yy) / STEP)
     hints = np.zeros((rows, columns, 10), np.float32)
     output = min((across + down) / 2 + log(face.scale), 0)
