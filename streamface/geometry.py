@@ -100,16 +100,16 @@ def sample(plane: Array, to_plane: Affine, size: Size, interpolation: int) -> F3
     return resample(*cut_out(plane, to_plane, size), size, interpolation)
 
 
-def cut_out(plane: Array, to_plane: Affine, size: Size) -> tuple[F32, Affine]:
-    """The first half of `sample`: the pixels needed, copied if they are integers, and the map to them."""
+def cut_out(plane: Array, to_plane: Affine, size: Size) -> tuple[Array, Affine]:
+    """The first half of `sample`: a view of the pixels needed, and the map to them."""
     margin = ceil(_KERNEL_REACH * max(to_plane.step, 1))
     left, top, right, bottom = to_plane.bounds(size, (plane.shape[1], plane.shape[0]), margin)
-    return plane[top:bottom, left:right].astype(np.float32, copy=False), Affine.shift(-left, -top) @ to_plane
+    return plane[top:bottom, left:right], Affine.shift(-left, -top) @ to_plane
 
 
 def resample(cut: Array, to_cut: Affine, size: Size, interpolation: int) -> F32:
     """The second half of `sample`."""
-    step = to_cut.step
+    cut, step = cut.astype(np.float32, copy=False), to_cut.step
     while step >= 2 and min(cut.shape) > 1:
         cut, to_cut, step = halved(cut), Affine.zoom(0.5, 0.5) @ to_cut, step / 2
     if step >= _ALIASING_STEP and interpolation == cv2.INTER_CUBIC:

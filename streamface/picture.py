@@ -14,7 +14,7 @@ from streamface.errors import StreamfaceError
 from streamface.geometry import Affine, Size, cut_out, resample, sample, spread, warp
 
 Image = av.VideoFrame | Array
-_Cuts = list[tuple[F32, Affine]]  # one for each channel
+_Cuts = list[tuple[Array, Affine]]  # one for each channel
 
 _FULL_RANGE = 2  # AVCOL_RANGE_JPEG
 # Formats that interleave their channels in one plane, and the order that they do it in.
@@ -59,11 +59,12 @@ class Picture:
 
     def yuv(self, to_picture: Affine, size: Size) -> F32:
         """Sample a (3, height, width) grid of full-range YUV in 0..1. Edges are extended."""
-        return self.yuv_later(to_picture, size)()
+        return _yuv(self._cuts(to_picture, size), self.colours, size)
 
     def yuv_later(self, to_picture: Affine, size: Size) -> Callable[[], F32]:
         """Copy what `yuv` reads, and return the rest of its work. The picture may change before that."""
-        return partial(_yuv, self._cuts(to_picture, size), self.colours, size)
+        copies = [(cut.copy(), to_cut) for cut, to_cut in self._cuts(to_picture, size)]
+        return partial(_yuv, copies, self.colours, size)
 
     def rgb(self, to_picture: Affine, size: Size) -> F32:
         """Sample a (height, width, 3) grid of RGB near 0..1, bilinearly. Edges are extended."""
