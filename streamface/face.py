@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import cast
 
 import numpy as np
 
@@ -83,10 +82,12 @@ class Layout:
 class _OnDemand:
     """`Face.pixels`, which may be given as a function. A face that no stage reads is then never sampled."""
 
-    def __get__(self, face: "Face", _: type) -> F32:
+    def __get__(self, face: "Face | None", _: type) -> object:
+        if face is None:
+            return self
         if callable(pixels := vars(face)["pixels"]):
             pixels = vars(face)["pixels"] = pixels()
-        return cast("F32", pixels)
+        return pixels
 
     def __set__(self, face: "Face", pixels: F32 | Callable[[], F32]) -> None:
         vars(face)["pixels"] = pixels

@@ -1,5 +1,6 @@
 """What users see of the default method, on a person and photographs that it was not trained on."""
 
+import pickle
 import shutil
 from itertools import groupby
 
@@ -15,6 +16,7 @@ import streamface_models
 from streamface import weights
 from streamface.network.graph import Graph
 from streamface.network.patch_map import MARGIN, PatchMap
+from streamface.picture import Picture
 from streamface.stages import motion
 from streamface.stages.hallucinator import CLOSE, LARGE, layout_for
 
@@ -115,6 +117,27 @@ def test_patches_lose_nothing_between_analysis_and_synthesis(model):
 
 def test_a_sharp_face_is_left_as_it_was(head):
     assert psnr(restored([head] * 5, scale=1)[-1][FACE], head[FACE]) > 42
+
+
+def test_a_face_that_was_left_alone_is_cleaned_soon_after_noise_sets_in():
+    (clean,) = faces(1)
+    frames = [clean] * 5 + [noisy(clean, 10, seed) for seed in range(35)]
+    ours = restored(frames, scale=1)
+    assert np.array_equal(ours[4], clean)
+    assert gain(ours[-1], frames[-1], clean, HELLO_FACE) > 2.5
+
+
+def test_a_face_that_was_left_alone_keeps_its_pixels_when_the_frame_is_reused():
+    (frame,) = faces(1)
+    frame, pipeline = frame.copy(), streamface.Pipeline(scale=1)
+    *_, result = (pipeline.process(frame, number / 30) for number in range(3))
+    (face,) = result.faces
+    expected = Picture.of(frame).yuv(face.transform, face.layout.size)
+    assert np.array_equal(result.image, frame)
+    frame[...] = 0
+    assert np.array_equal(pickle.loads(pickle.dumps(face)).pixels, expected)
+    assert np.array_equal(face.pixels, expected)
+    assert face.pixels is face.pixels
 
 
 def test_grey_stays_grey(head):
