@@ -14,7 +14,6 @@ from streamface.network.runtime import open_interpreter
 
 Shape = tuple[int, ...]
 _CODES = schema.BuiltinOperator
-_MOST_JOINED = 5  # XNNPACK takes no more at once, and a network that it runs in parts needs more memory
 
 
 class Graph:
@@ -78,6 +77,14 @@ class _Tracer:
         weight = self._weights[f"{name}.weight"].reshape(channels, kernel, kernel, x.shape[3])
         return self._convolve(x, weight, self._weights[f"{name}.bias"], schema.Padding.SAME, relu)
 
+    def mix(self, name: str, tensors: Sequence[_Node], channels: int) -> _Node:
+        # Summing the parts spares a joined tensor, which is larger than the processor's cache.
+        ends = np.cumsum([x.shape[3] for x in tensors])
+        weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+        parts = np.split(weight.reshape(channels, 1, 1, ends[-1]), ends[:-1], axis=3)
+        first = self._convolve(tensors[0], parts[0], bias, schema.Padding.VALID, False)
+        return sum(map(self.filter, tensors[1:], parts[1:]), first)
+
     def filter(self, x: _Node, kernel: F32) -> _Node:
         return self._convolve(x, kernel, np.zeros(len(kernel), np.float32), schema.Padding.VALID, False)
 
@@ -89,12 +96,6 @@ class _Tracer:
         self._bytes += value.nbytes
         kind = {"float32": schema.TensorType.FLOAT32, "int32": schema.TensorType.INT32}[value.dtype.name]
         return self.node(value.shape, kind, len(self._buffers) - 1)
-
-    def concat(self, tensors: Sequence[_Node]) -> _Node:
-        if len(tensors) > _MOST_JOINED:
-            tensors = [*tensors[: _MOST_JOINED - 1], self.concat(tensors[_MOST_JOINED - 1 :])]
-        shape = *tensors[0].shape[:3], sum(x.shape[3] for x in tensors)
-        return self.emit(_CODES.CONCATENATION, tensors, shape, "ConcatenationOptions", axis=3)
 
     def fold(self, x: _Node, block: int) -> _Node:
         batch, height, width, channels = x.shape

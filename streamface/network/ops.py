@@ -18,6 +18,9 @@ class Ops(Protocol):
     ) -> Tensor:
         """A learned convolution that keeps the size. One of small `gain` starts and learns gently."""
 
+    def mix(self, name: str, tensors: Sequence[Tensor], channels: int) -> Tensor:
+        """A 1×1 `conv` of the tensors, joined along their channels."""
+
     def filter(self, x: Tensor, kernel: F32) -> Tensor:
         """A fixed convolution, out × height × width × in, over the places where it fits whole."""
 
@@ -25,9 +28,6 @@ class Ops(Protocol):
         """A learned tensor that starts at 0."""
 
     def constant(self, value: F32) -> Tensor: ...
-
-    def concat(self, tensors: Sequence[Tensor]) -> Tensor:
-        """Join along the channels."""
 
     def fold(self, x: Tensor, block: int) -> Tensor:
         """Turn each block × block square into channels, row by row."""

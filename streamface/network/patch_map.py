@@ -33,6 +33,7 @@ class PatchMap:
     blocks: int
     knows_position: bool  # learns what lies where on a face, which ties it to one layout
     boldness: float = 1  # the share of its guess from a single frame that is used
+    enlarges: bool = True  # if not, `detail` is always 0, and a graph need not analyse it
 
     @classmethod
     def read(cls, arrays: Mapping[str, Array]) -> "PatchMap":
@@ -61,17 +62,15 @@ class PatchMap:
         less this face. chroma: (batch, height / 2, width / 2, 2), less its mean. drift: the previous
         chroma less this one. hints: (batch, height / 4, width / 4, any).
         """
-        now, detail, gap = (
-            self.analyse(ops, luma, self._dim_flat),
-            self.analyse(ops, detail),
-            self.analyse(ops, gap),
-        )
+        count = len(self.basis)
+        now, gap = self.analyse(ops, luma, self._dim_flat), self.analyse(ops, gap)
+        nothing = np.zeros((1, 1, 1, count), np.float32)
+        detail = self.analyse(ops, detail) if self.enlarges else ops.constant(nothing)
         grain = ops.filter(ops.pad(ops.fold(chroma, 2), 1), _chroma_smoother())
         drift = ops.fold(drift, 2)
-        colour = ops.abs(ops.concat([grain, drift])) * ops.constant(np.full(1, _CHROMA_GAIN, np.float32))
-        x = self._map(ops, [now, detail, gap, ops.abs(now), ops.abs(gap), colour, hints])
+        colours = (ops.abs(x) * ops.constant(np.full(1, _CHROMA_GAIN, np.float32)) for x in (grain, drift))
+        x = self._map(ops, [now, detail, gap, ops.abs(now), ops.abs(gap), *colours, hints])
 
-        count = len(self.basis)
         alone = ops.conv("amplify", x, count, gain=0.02) * now + ops.conv("add", x, count, gain=0.02)
         alone = alone * ops.constant(np.full(1, self.boldness, np.float32))
         recalled = detail + ops.sigmoid(ops.conv("steady", x, count, gain=0.1)) * gap
@@ -93,7 +92,7 @@ class PatchMap:
         return ops.unfold(ops.filter(ops.pad(coefficients, 1), self._synthesis), STEP)
 
     def _map(self, ops: Ops, features: list[Tensor]) -> Tensor:
-        x = ops.conv("gather", ops.concat(features), self.fine)
+        x = ops.mix("gather", features, self.fine)
         x = x + ops.conv("near", x, self.fine, 3, relu=True, gain=0.5)
         y = ops.conv("down", ops.fold(x, 2), self.coarse)
         if self.knows_position:

@@ -60,7 +60,7 @@ class Hallucinator:
 
     def __init__(self, folder: Path | None = None) -> None:
         self._weights = {name: load_model(folder, name) for name in (SMALL, LARGE, CLOSE)}
-        self._graphs: dict[tuple[str, Layout], Graph] = {}
+        self._graphs: dict[tuple[str, Layout, bool], Graph] = {}
 
     def apply(self, face: Face, previous: _State | None) -> tuple[Face, _State]:
         if previous and face.time < previous.wakes:
@@ -68,7 +68,8 @@ class Hallucinator:
         recall = Recall.of(face, previous.memory if previous else None)
         softness = previous.softness if previous else None
         is_coarse = softness is not None and softness.enough == face.layout.eyes
-        change, tint = self._graph(CLOSE if is_coarse else MODELS[face.layout.eyes], recall)(*recall.inputs)
+        model = CLOSE if is_coarse else MODELS[face.layout.eyes]
+        change, tint = self._graph(model, recall, enlarges=face.scale > 1)(*recall.inputs)
         memory = recall.restored(change[0], tint[0])
         levels = 255 * cv2.norm(memory.luma, recall.luma) / recall.luma.size**0.5
         # Unless it is given more pixels, a sharp, clean face has nothing to gain, and is left as it was.
@@ -87,10 +88,10 @@ class Hallucinator:
         mended = replace(_mended(face, recall, memory, share, share * noise), done=done, enough=enough)
         return mended, _State(memory, share, softness=softness)
 
-    def _graph(self, model: str, recall: Recall) -> Graph:
-        if (key := (model, recall.layout)) not in self._graphs:
+    def _graph(self, model: str, recall: Recall, *, enlarges: bool) -> Graph:
+        if (key := (model, recall.layout, enlarges)) not in self._graphs:
             arrays = self._weights[model]
-            network = replace(PatchMap.read(arrays), boldness=_BOLDNESS)
+            network = replace(PatchMap.read(arrays), boldness=_BOLDNESS, enlarges=enlarges)
             self._graphs[key] = Graph(network, arrays, [x.shape for x in recall.inputs])
         return self._graphs[key]
 

@@ -34,6 +34,9 @@ class TorchOps:
         y = _convolve(x, weight, bias, kernel // 2)
         return y.relu() if relu else y
 
+    def mix(self, name: str, tensors: Sequence[Tensor], channels: int) -> Tensor:
+        return self.conv(name, torch.cat(list(tensors), 3), channels)
+
     def filter(self, x: Tensor, kernel: F32) -> Tensor:
         return _convolve(x, self.constant(kernel), None, 0)
 
@@ -42,9 +45,6 @@ class TorchOps:
 
     def constant(self, value: F32) -> Tensor:
         return torch.from_numpy(value)
-
-    def concat(self, tensors: Sequence[Tensor]) -> Tensor:
-        return torch.cat(list(tensors), 3)
 
     def fold(self, x: Tensor, block: int) -> Tensor:
         batch, height, width, _ = x.shape
