@@ -103,15 +103,17 @@ class Search:
 
     def _worthwhile(self, picture: Picture, faces: Sequence[Crop], before: int) -> Iterator[Crop]:
         while (index := next(iter(self._waiting), before)) < before:
-            needed = self._waiting.pop(index) * min(self._contrast / _USUAL_CONTRAST, 1)
+            needed, tile = self._waiting.pop(index), self._nudged(index)
             self._is_stirred[index] = False
-            tile = self._nudged(index)
-            if index == 0 or detail_in(picture, tile, faces) > needed:
+            if index == 0 or detail_in(picture, tile, faces) > needed * self._contrast:
+                if needed == _DETAILED:  # this search serves the slow round too
+                    self._phases[1, index] = 0
                 yield tile
 
     @property
     def _contrast(self) -> float:
-        return float(cv2.meanStdDev(self._thumbnail)[1].item()) + 0.01
+        """As a share of the usual, and at most 1."""
+        return min((float(cv2.meanStdDev(self._thumbnail)[1].item()) + 0.01) / _USUAL_CONTRAST, 1)
 
     def _nudged(self, index: int) -> Crop:
         """Elsewhere each time, so that a face that was missed, as at a tile's bottom, gets a new chance."""

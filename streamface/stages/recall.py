@@ -15,6 +15,7 @@ from streamface.stages import motion
 _USUAL_SLOPE = 0.07
 _WIDEST_GAP = 0.2  # past this the frames simply disagree, and a larger number would only upset the network
 _UNLIKE = 0.15, 0.25  # mean gaps between which the past is forgotten
+_CLOSE_UP = 80  # pixels between the eyes, past which coarser motion will do
 _OLDEST = 8  # frames past which a memory grows no surer
 
 
@@ -58,7 +59,8 @@ class Recall:
             age, last, coarse, last_chroma = 0, luma, luma, chroma
         else:
             memory = memory.on(face.layout)
-            age, field = memory.age, motion.estimate(memory.seen, luma, 2 if face.layout.eyes <= 64 else 4)
+            shrink = 4 if max(face.layout.eyes, face.size) > _CLOSE_UP else 2
+            age, field = memory.age, motion.estimate(memory.seen, luma, shrink)
             last = _where_alike(motion.follow(memory.luma, field), luma, gain)
             coarse = _through_source(last, face)
             last_chroma = motion.follow(memory.chroma, field, cv2.INTER_LINEAR)
