@@ -12,7 +12,7 @@ from streamface.picture import Picture
 
 _PIXELS = 64  # 16 between the eyes
 _WINDOW = 9, 9
-_AROUND = np.mgrid[-4:5, -4:5].T.reshape(-1, 2).astype(np.float32)
+_AROUND = (np.arange(-4, 5) + 1j * np.arange(-4, 5)[:, None]).ravel().astype(np.complex64)
 _STOP = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02
 # Vertices spread over the face, with few on the jaw, which moves by itself, and none on the outline.
 _FOLLOWED = np.array(
@@ -80,7 +80,8 @@ class Flow:
         if not is_usable.any():
             return Motion(crop.centre, expected)
         centre, unit = mesh.crop.centre, mesh.unit
-        terms = np.stack([np.full(len(before), unit), before - centre, mesh.depth[_FOLLOWED]], 1) / unit
+        terms = np.ones((len(before), 3), complex)
+        terms[:, 1], terms[:, 2] = (before - centre) / unit, mesh.depth[_FOLLOWED] / unit
         mismatch = np.where(is_usable, mismatch[:, 0], 255).astype(np.float64)
         low = np.sort(mismatch)[len(mismatch) // 4]
         trust = is_usable / (_AGREEMENT**2 + self._straying**2) / (1 + low + mismatch) ** 3
@@ -92,10 +93,10 @@ class Flow:
 
 def _fit(terms: Points, moves: Points, trust: F64) -> tuple[list[complex], F64]:
     """Solve terms @ x = moves by reweighted least squares. Return x, and how far each move misses it."""
-    misses = abs(moves)
+    misses, adjoint = abs(moves), terms.conj().T
     for tolerance in (4 * _AGREEMENT, 2 * _AGREEMENT, _AGREEMENT, _AGREEMENT):
         weights = trust / (tolerance**2 + misses**2)
-        weighted = terms.conj().T * (weights / weights.sum())
+        weighted = adjoint * (weights / weights.sum())
         solution = np.linalg.solve(weighted @ terms + _RESTRAINT, weighted @ moves)
         misses = abs(moves - terms @ solution)
     return solution.tolist(), np.asarray(misses, np.float64)
@@ -112,8 +113,9 @@ def _texture(picture: Picture, crop: Crop) -> Array:
 
 def _surroundings(patch: Array, places: Array) -> Array:
     """The window around each place, as a row with no mean and of unit length."""
-    windows = cv2.remap(patch, places.reshape(-1, 1, 2) + _AROUND, None, cv2.INTER_LINEAR).astype(np.float32)
-    windows -= windows.mean(axis=1, keepdims=True)
+    lookup = (places.view(np.complex64) + _AROUND)[..., None].view(np.float32)
+    windows = cv2.remap(patch, lookup, None, cv2.INTER_LINEAR).astype(np.float32)
+    windows -= windows.sum(axis=1, keepdims=True) / _AROUND.size
     return np.asarray(windows / np.sqrt(np.vecdot(windows, windows) + 1)[:, None])
 
 

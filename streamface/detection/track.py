@@ -152,6 +152,9 @@ def _clarity(mesh: Mesh, size: Size) -> float:
 
 def _shown(mesh: Mesh, size: Size) -> float:
     """The share of the face that lies in the frame."""
+    centre, reach = mesh.crop.centre, mesh.crop.side / 2  # holds all of it, however it is turned
+    if reach < centre.real < size[0] - reach and reach < centre.imag < size[1] - reach:
+        return 1
     return int(are_inside(mesh.points, size).sum()) / len(mesh.points)
 
 
