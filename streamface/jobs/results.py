@@ -44,6 +44,6 @@ def results_of(
             scenes = pipeline.find_ahead(frames)
         if warm_up and not task.needs_exact_ids:
             scenes = rejoined(scenes, warm_up, next_track)
-        # Finding comes in bursts, and the encoder must not run dry during one.
-        with ahead(scenes, 2 * depth) as found, ahead(map(result_of, found), depth) as done:
+        # Finding comes in bursts, and the encoder must not run dry during one. Huge frames get no more.
+        with ahead(scenes, 2 * depth - 1) as found, ahead(map(result_of, found), depth) as done:
             yield (result for result in done if task.needs_exact_ids or time_of(result.scene) > join)
