@@ -105,7 +105,7 @@ def sound_delays(shown, heard):
     times, is_on = loudness(heard)
     tones = times[1:][is_on[1:] & ~is_on[:-1]]
     flashes = [
-        now for (then, old), (now, new) in pairwise(shown) if old < 150 < new and now - then < 1.5 / RATE
+        now for (then, old), (now, new) in pairwise(shown) if 60 < old < 150 < new and now - then < 1.5 / RATE
     ]
     signal = np.array([time for time, level in shown if level > 60])
     whole = [

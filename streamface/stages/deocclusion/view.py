@@ -1,6 +1,7 @@
 """One look at a face, in the forms that de-occlusion needs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -34,7 +35,7 @@ class View:
         across, down = np.hypot(*self.to_source.matrix[:, :2])
         return float(down / across) * grid.GRID.mouth_drop
 
-    @property
+    @cached_property
     def face(self) -> F32:
         """On the grid: 1 within this face's outline, and 0 beyond it."""
         return grid.FACE if self.shape is None else inside(self.shape)
